@@ -1,0 +1,79 @@
+"""One fresh activation module for each site of a model."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from aifbench.activations.custom import Function, Guarded, import_code
+from aifbench.activations.formula import FormulaActivation
+from aifbench.spec import catalogue
+from aifbench.spec.settings import ActSpec
+
+# Arguments by which a module asks for its site's channel count and axis.
+CHANNEL_ARGUMENTS = {"channels", "num_channels", "in_channels", "num_features", "num_parameters"}
+AXIS_ARGUMENTS = {"axis", "dim"}
+PROBE_CHANNELS = 120  # any usual shrink divides it
+
+
+def signature(code: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The arguments that `code` takes, besides a function's input."""
+    try:
+        arguments = list(inspect.signature(code).parameters.values())
+    except ValueError:  # torch's C functions do not tell
+        return {}
+    if isinstance(code, type) and code.__init__ is nn.Module.__init__:  # type: ignore[misc]
+        return {}
+    return {each.name: each for each in arguments[0 if isinstance(code, type) else 1 :]}
+
+
+class ActFactory:
+    """Calling it with a channel count makes a module, which expects its channels on axis 1."""
+
+    # What one output depends on: one value alone, the channels at one position, or anything.
+    acts_on: Literal["values", "channels", "tensor"]
+
+    def __init__(self, spec: ActSpec) -> None:
+        self.spec = spec
+        self.code: Callable[..., Any]
+        if spec.kind == "builtin":
+            about = catalogue.about("act", spec.function)
+            self.code, self.acts_on = pkgutil.resolve_name(about["code"]), about["acts_on"]
+        elif spec.kind == "formula":
+            self.code, self.acts_on = FormulaActivation, "values"
+        else:
+            self.code, self.acts_on = import_code(spec.function, spec.source), "tensor"
+        declarer = self._make(PROBE_CHANNELS)
+        if isinstance(declarer, Function):
+            declarer = self.code  # type: ignore[assignment]
+        glu = isinstance(declarer, nn.GLU) or declarer is nn.functional.glu
+        self.shrink: int = getattr(declarer, "shrink", 2 if glu else 1)
+        self.grouping: str = getattr(declarer, "grouping", "halves" if glu else "neighbours")
+
+    def _make(self, channels: int) -> nn.Module:
+        if self.spec.kind == "formula":
+            return self.code(self.spec.function, self.spec.params)
+        wanted = signature(self.code).keys()
+        arguments: dict[str, Any] = dict.fromkeys(wanted & CHANNEL_ARGUMENTS, channels)
+        arguments |= dict.fromkeys(wanted & AXIS_ARGUMENTS, 1) | self.spec.params
+        return self.code(**arguments) if isinstance(self.code, type) else Function(self.code, arguments)
+
+    def __call__(self, channels: int) -> nn.Module:
+        """A module for an input of `channels`; its output has `channels // shrink`."""
+        module = self._make(channels)
+        return Guarded(module) if self.spec.kind == "code" else module
+
+    def spread(self, x: Tensor, axis: int) -> Tensor:
+        """Repeat each unit of `x` along `axis`, once for each piece of its group."""
+        return spread(x, axis, self.shrink, self.grouping)
+
+
+def spread(x: Tensor, axis: int, shrink: int, grouping: str) -> Tensor:
+    if shrink == 1:
+        return x
+    last = x.movedim(axis, -1)
+    pieces = torch.stack([last] * shrink, -1 if grouping == "neighbours" else -2)
+    return pieces.flatten(-2).movedim(-1, axis)

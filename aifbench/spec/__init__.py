@@ -1,0 +1,1 @@
+"""Typed settings, spellings, ranges and ids. Nothing here imports torch."""

@@ -1,0 +1,6 @@
+function: binary_step
+about:
+  title: Binary step
+  summary: "1 for x ≥ 0, 0 below"
+  code: aifbench.activations.binary_step:BinaryStep
+  acts_on: values

@@ -1,0 +1,7 @@
+function: elu
+about:
+  title: ELU
+  summary: "x for x ≥ 0, alpha·(exp(x) − 1) below"
+  code: torch.nn:ELU
+  acts_on: values
+alpha: 1.0

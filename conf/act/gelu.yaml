@@ -1,0 +1,6 @@
+function: gelu
+about:
+  title: GELU
+  summary: "x·Φ(x)"
+  code: torch.nn:GELU
+  acts_on: values

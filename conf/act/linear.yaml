@@ -1,0 +1,7 @@
+function: linear
+about:
+  title: Linear
+  summary: "x"
+  code: torch.nn:Identity
+  acts_on: values
+  aliases: [identity]

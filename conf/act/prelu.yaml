@@ -1,0 +1,7 @@
+function: prelu
+about:
+  title: PReLU
+  summary: "Leaky ReLU with a learned slope for each channel"
+  code: torch.nn:PReLU
+  acts_on: channels
+init: 0.25

@@ -1,0 +1,6 @@
+function: relu
+about:
+  title: ReLU
+  summary: "max(0, x)"
+  code: torch.nn:ReLU
+  acts_on: values

@@ -1,0 +1,6 @@
+function: selu
+about:
+  title: SELU
+  summary: "ELU, scaled to normalise itself"
+  code: torch.nn:SELU
+  acts_on: values

@@ -1,0 +1,6 @@
+function: sigmoid
+about:
+  title: Sigmoid
+  summary: "1/(1 + exp(−x))"
+  code: torch.nn:Sigmoid
+  acts_on: values

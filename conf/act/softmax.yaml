@@ -1,0 +1,6 @@
+function: softmax
+about:
+  title: Softmax
+  summary: "exp(x), divided by its sum over the channels"
+  code: torch.nn:Softmax
+  acts_on: channels

@@ -1,0 +1,6 @@
+function: tanh
+about:
+  title: Tanh
+  summary: "the hyperbolic tangent"
+  code: torch.nn:Tanh
+  acts_on: values

@@ -1,0 +1,3 @@
+name: local
+about:
+  summary: worker processes on this machine

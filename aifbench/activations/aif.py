@@ -40,7 +40,11 @@ class _AIF(torch.autograd.Function):
         wide = widened(x)
         ratio = _ratio(wide, ctx.eps)
         slope = torch.rsub(ratio, 3, alpha=2) * ratio  # the paper's equation 15, in terms of the ratio
-        return torch.ops.aten.leaky_relu_backward(slope * grads[0], wide, ctx.a, False).to(x.dtype), None, None
+        return (
+            torch.ops.aten.leaky_relu_backward(slope * grads[0], wide, ctx.a, False).to(x.dtype),
+            None,
+            None,
+        )
 
 
 class AIF(nn.Module):

@@ -22,7 +22,7 @@ def settle_code(spec: ActSpec) -> tuple[ActSpec, set[str]]:
         if key in taken and (key not in arguments or value != arguments[key].default)
     }
     base = spec.function.rpartition(":")[2]
-    name = label(base, params) if spec.name == label(base, spec.params) else spec.name
+    name = spec.name if spec.named else label(base, params)
     source = spec.source or module_source(code)
     return spec.model_copy(update={"params": params, "name": name, "source": source}), taken
 
@@ -46,7 +46,9 @@ def checked_factory(spec: ActSpec) -> ActFactory:
     try:
         factory = ActFactory(spec)
         if type(factory.shrink) is not int or not 1 <= factory.shrink <= 64:
-            raise BadInput(f"{spec.name} shrinks by {factory.shrink}; that should be a whole number from 1 to 64")
+            raise BadInput(
+                f"{spec.name} shrinks by {factory.shrink}; that should be a whole number from 1 to 64"
+            )
         if factory.grouping not in ("neighbours", "halves"):
             raise BadInput(f"{spec.name} has grouping {factory.grouping!r}; choose 'neighbours' or 'halves'")
         for positions in [(), (5, 7)]:

@@ -53,7 +53,9 @@ def reading(path: Path) -> Iterator[Path]:
         if isinstance(error, ValidationError):
             fault = error.errors()[0]
             cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        raise DamagedRecord(f"{path} is damaged ({cause}); restore it, or delete it to start afresh") from None
+        raise DamagedRecord(
+            f"{path} is damaged ({cause}); restore it, or delete it to start afresh"
+        ) from None
 
 
 def read_json[T: BaseModel](path: Path, schema: type[T]) -> T:
@@ -61,5 +63,7 @@ def read_json[T: BaseModel](path: Path, schema: type[T]) -> T:
     with reading(path):
         content = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
-            raise DamagedRecord(f"{path} has the newer format {content['format']}; upgrade aifbench to read it")
+            raise DamagedRecord(
+                f"{path} has the newer format {content['format']}; upgrade aifbench to read it"
+            )
         return schema.model_validate(content)

@@ -2,6 +2,7 @@
 
 __lazy_modules__ = ["filelock"]
 
+import contextlib
 import csv
 import io
 import re
@@ -64,8 +65,6 @@ def _is_locked(folder: Path, run_id: str) -> bool:
 
 def write_config(folder: Path, spec: RunSpec) -> None:
     settings = spec.model_dump(mode="json")
-    # Records get published, and where they lay on one machine is nobody else's business.
-    settings |= {"out": ".", "data_dir": spec.data_dir.name}
     write_atomically(folder / CONFIG, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
 
 
@@ -83,6 +82,13 @@ def write_correct(folder: Path, correct: Iterable[bool]) -> None:
 
 def write_result(folder: Path, result: Result) -> None:
     write_json(folder / RESULT, result)
+
+
+def mark_failed(folder: Path, cause: str) -> None:
+    with contextlib.suppress(OSError, DamagedRecord):  # a full disk cannot take the note either
+        result = read_json(folder / RESULT, Result)
+        if result.status not in FINISHED:
+            write_result(folder, result.model_copy(update={"status": "failed", "error": cause}))
 
 
 def _read_epochs(folder: Path, result: Result) -> list[Epoch]:

@@ -1,0 +1,1 @@
+"""One run: its checks, its lock, resuming it and recording it."""

@@ -13,15 +13,13 @@ from aifbench.spec.formula import parse_formula
 from aifbench.spec.settings import ActSpec, validated
 
 Kind = Literal["builtin", "formula", "code"]
-NOT_PARAMETERS = {"function", "name", "about"}
 
 
 @cache
 def _read(text: str) -> tuple[Kind, str, dict[str, Any], str | None]:
     """The kind, canonical function, default parameters and source behind `text`."""
     if name := catalogue.find("act", text):
-        entry = catalogue.entries("act")[name]
-        return "builtin", name, {key: entry[key] for key in entry if key not in NOT_PARAMETERS}, None
+        return "builtin", name, catalogue.parameters(name), None
     if match := re.fullmatch(r"(.+\.py)(?::(\w*))?", text):
         path = Path(match[1]).expanduser()
         if not match[2]:
@@ -73,4 +71,4 @@ def act_spec(text: str, params: Mapping[str, Any] | None = None, name: str | Non
         base = function if kind == "builtin" else " ".join(text.split())
         changed = {key: value for key, value in given.items() if value != defaults[key]}
     fields = {"kind": kind, "function": function, "params": defaults | given, "source": source}
-    return validated(ActSpec, fields | {"name": name or label(base, changed)}, "act.")
+    return validated(ActSpec, fields | {"name": name or label(base, changed), "named": bool(name)}, "act.")

@@ -12,6 +12,7 @@ import yaml
 from aifbench.spec.errors import unknown
 
 CONF = Path(str(files("aifbench.conf")))
+NOT_PARAMETERS = {"function", "name", "about"}  # the other keys of an activation's YAML
 GROUPS = {
     "model": "model",
     "act": "activation",
@@ -37,6 +38,11 @@ def about(group: str, name: str) -> dict[str, Any]:
     return entries(group).get(name, {}).get("about", {})
 
 
+def parameters(act: str) -> dict[str, Any]:
+    """The parameters of a built-in activation, with their defaults."""
+    return {key: value for key, value in entries("act")[act].items() if key not in NOT_PARAMETERS}
+
+
 def title(group: str, name: str) -> str:
     """How a figure or table spells `name`. A name that is not built in stays as it is."""
     return about(group, name).get("title", name)
@@ -48,7 +54,9 @@ def _plain(spelling: str) -> str:
 
 def find(group: str, spelling: str, extra: Iterable[str] = ()) -> str | None:
     """The name that `spelling` stands for, among the built-ins and the user's `extra` names."""
-    names = {_plain(alias): name for name in entries(group) for alias in about(group, name).get("aliases", [])}
+    names = {
+        _plain(alias): name for name in entries(group) for alias in about(group, name).get("aliases", [])
+    }
     names |= {_plain(name): name for name in [*entries(group), *extra]}
     return names.get(_plain(spelling))
 

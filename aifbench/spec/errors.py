@@ -8,6 +8,10 @@ class BadInput(Exception):
     """Something that the user can mend. The message names the cause and the way out."""
 
 
+class WorkerError(Exception):
+    """A fault in a worker process, already put in one line."""
+
+
 def unknown(what: str, given: str, valid: Iterable[str]) -> BadInput:
     """The error for a name that is not among `valid`."""
     names = sorted(valid)
@@ -19,6 +23,6 @@ def unknown(what: str, given: str, valid: Iterable[str]) -> BadInput:
 def one_line(error: BaseException) -> str:
     """An exception's cause, short enough for a summary."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    if isinstance(error, BadInput):
+    if isinstance(error, BadInput | WorkerError):
         return " ".join(lines)
     return ": ".join([type(error).__name__, *lines[:1]])[:400]

@@ -7,7 +7,7 @@ from typing import Any
 import platformdirs
 
 from aifbench.spec import catalogue
-from aifbench.spec.activation import NOT_PARAMETERS, act_spec
+from aifbench.spec.activation import act_spec
 from aifbench.spec.errors import BadInput
 from aifbench.spec.settings import Launcher, Recipe, RunSpec, validated
 
@@ -22,11 +22,11 @@ def cache_dir() -> Path:
 
 def data_dir(given: str | Path | None) -> Path:
     folder = given or os.environ.get("AIFBENCH_DATA") or platformdirs.user_cache_dir("aifbench")
-    return _absolute(folder)
+    return _path(folder)
 
 
-def _absolute(path: str | Path) -> Path:
-    return Path(path).expanduser().absolute()
+def _path(path: str | Path) -> Path:
+    return Path(path).expanduser()
 
 
 def share_epochs(total: Any, stages: list[int]) -> list[int]:
@@ -60,7 +60,9 @@ def _recipe(tree: Tree, typed: Tree) -> Recipe:
     if not isinstance(recipe["epochs"], list):
         recipe["epochs"] = share_epochs(recipe["epochs"], own["epochs"])
     if len(recipe["epochs"]) != len(own["epochs"]):
-        raise BadInput(f"epochs={recipe['epochs']} is refused: {model['kind']} has {len(own['epochs'])} stage(s)")
+        raise BadInput(
+            f"epochs={recipe['epochs']} is refused: {model['kind']} has {len(own['epochs'])} stage(s)"
+        )
     if model.get("swap") == "head":
         recipe["augment"] = False  # cached features cannot be shifted
     return validated(Recipe, recipe)
@@ -71,9 +73,9 @@ def resolve_run(tree: Tree, typed_recipe: Tree) -> RunSpec:
     act, dataset = tree["act"], _settings(tree["dataset"])
     if "function" not in act:
         raise BadInput("an activation's YAML file needs `function:`, with a name, a formula or file.py:Name")
-    params = {key: value for key, value in act.items() if key not in NOT_PARAMETERS}
+    params = {key: value for key, value in act.items() if key not in catalogue.NOT_PARAMETERS}
     if dataset.get("path"):
-        dataset["path"] = _absolute(dataset["path"])
+        dataset["path"] = _path(dataset["path"])
     image_size = tree["image_size"]
     if image_size is None and "name" not in tree["model"]:
         image_size = catalogue.about("dataset", dataset["name"]).get("image_size")
@@ -85,7 +87,7 @@ def resolve_run(tree: Tree, typed_recipe: Tree) -> RunSpec:
         "recipe": _recipe(tree, typed_recipe),
         "image_size": image_size,
         "data_dir": data_dir(tree["data_dir"]),
-        "out": _absolute(tree["out"]),
+        "out": _path(tree["out"]),
     }
     return validated(RunSpec, values)
 

@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, V
 
 from aifbench.spec.errors import BadInput, unknown
 
+MAX_RUNS = 10_000  # in one command
+
 Count = Annotated[int, Field(ge=1, strict=True)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
 Precision = Literal["fp32", "bf16"]
@@ -23,6 +25,7 @@ class ActSpec(Frozen):
     params: dict[str, JsonValue] = {}
     source: str | None = None  # the text of the user's file or module
     name: str  # the label in tables; not hashed
+    named: bool = False  # whether the user chose the label
 
 
 class ModelSpec(Frozen):
@@ -99,5 +102,7 @@ def validated[T: BaseModel](schema: type[T], values: dict[str, Any], prefix: str
             raise unknown("key", key, (prefix + name for name in schema.model_fields)) from None
         if fault["type"] == "missing":
             raise BadInput(f"{key} is not set; give it a value") from None
-        rule = "should be auto, cpu, cuda or cuda:N" if key == "device" else fault["msg"].removeprefix("Input ")
+        rule = (
+            "should be auto, cpu, cuda or cuda:N" if key == "device" else fault["msg"].removeprefix("Input ")
+        )
         raise BadInput(f"{key}={fault['input']} is refused: it {rule}") from None

@@ -1,0 +1,1 @@
+"""Many runs, in local workers or on a cluster. Only the workers import torch."""

@@ -1,0 +1,1 @@
+"""The one training loop, and the hardware it runs on."""

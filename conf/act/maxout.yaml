@@ -1,7 +1,7 @@
 function: maxout
 about:
   title: Maxout
-  summary: "the largest of each pool_size neighbouring channels"
-  code: aifbench.activations.maxout:Maxout
+  summary: "the largest of each group of pool_size channels"
+  code: aifbench.activations.maxout:MaxoutInBlocks
   acts_on: channels
 pool_size: 2

@@ -5,3 +5,4 @@ about:
   summary: ILSVRC 2012, from your own copy
   code: aifbench.data.imagenet:load
   image_size: 32
+  weights_of: mobilenet

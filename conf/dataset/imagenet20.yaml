@@ -5,3 +5,4 @@ about:
   summary: 5,000 ImageNet photographs in the 20 classes of Imagenette and Imagewoof
   code: aifbench.data.imagenet20:load
   image_size: 32
+  weights_of: mobilenet

@@ -1,0 +1,89 @@
+"""From the specs that a command names to the jobs that are still to do."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from aifbench.records.files import DamagedRecord
+from aifbench.records.folder import (
+    RESULT,
+    folder_name,
+    folders_by_id,
+    read_record,
+    write_config,
+    write_result,
+)
+from aifbench.records.schema import FINISHED
+from aifbench.run.job import Job, usable_cores
+from aifbench.spec.errors import BadInput
+from aifbench.spec.ids import act_id, identify
+from aifbench.spec.settings import RunSpec
+
+BYTES_A_RUN = 2.5e9
+
+
+@dataclass
+class Plan:
+    """Everything by run id, in order of seed, so that a half-finished table is balanced."""
+
+    specs: dict[str, RunSpec] = field(default_factory=dict)
+    folders: dict[str, Path] = field(default_factory=dict)
+    pending: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+def check_writable(out: Path) -> None:
+    nearest = next(path for path in [out, *out.absolute().parents] if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise BadInput(f"out={out} is refused: {nearest} is not a folder that you can write to")
+
+
+def _is_finished(folder: Path, spec: RunSpec) -> bool:
+    if not (folder / RESULT).exists():
+        return False
+    record = read_record(folder)
+    if record.result.status not in FINISHED:
+        return False
+    if spec.act.named and spec.act.name != record.result.act:
+        write_config(folder, record.spec.but(act=spec.act))
+        write_result(folder, record.result.model_copy(update={"act": spec.act.name}))
+    return True
+
+
+def make_plan(specs: list[RunSpec]) -> Plan:
+    plan = Plan()
+    existing = {out: folders_by_id(out) for out in {spec.out for spec in specs}}
+    for spec in sorted(specs, key=lambda spec: spec.seed):
+        run_id = identify(spec).run_id
+        if run_id in plan.specs:
+            continue
+        plan.specs[run_id] = spec
+        folder = plan.folders[run_id] = existing[spec.out].get(run_id, spec.out / folder_name(spec, run_id))
+        try:
+            if not _is_finished(folder, spec):
+                plan.pending.append(run_id)
+        except DamagedRecord as error:
+            plan.failures[run_id] = str(error)
+    return plan
+
+
+def fill_machine(gpus: int) -> int:
+    """How many runs at once. One thread each gives the most runs an hour, as far as memory allows."""
+    by_memory = max(1, int(psutil.virtual_memory().available / BYTES_A_RUN))
+    return min(gpus or usable_cores(), by_memory)
+
+
+def make_jobs(plan: Plan, concurrency: int, threads: int) -> dict[str, Job]:
+    def kernel(run_id: str) -> object:
+        return plan.specs[run_id].model.kind, act_id(plan.specs[run_id].act)
+
+    users = Counter(map(kernel, plan.pending))
+    return {
+        run_id: Job(
+            plan.specs[run_id], plan.folders[run_id], threads, concurrency, sharers=users[kernel(run_id)]
+        )
+        for run_id in plan.pending
+    }

@@ -1,0 +1,184 @@
+"""`Site.plain` in as few passes over memory as it can be done, for the CPU.
+
+Only a site's inputs are kept for the backward pass, which recomputes the activation and lets
+autograd differentiate it. BatchNorm and pooling are written out, so that they join its loops.
+"""
+
+import copy
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from aifbench.activations.custom import Guarded
+from aifbench.models.site import Site
+from aifbench.training.kernels import describe, run_kernel
+
+
+def _per_channel(values: Tensor) -> Tensor:
+    return values[:, None, None]
+
+
+def _channel_mean(x: Tensor) -> Tensor:
+    """Image by image, then over images: each thread reads its own stretch of memory, once."""
+    return x.sum((2, 3)).sum(0) / (x.numel() // x.shape[1])
+
+
+def _channels_last(x: Tensor, dtype: torch.dtype) -> Tensor:
+    return x.to(dtype).movedim(1, -1).contiguous().movedim(-1, 1)
+
+
+def _norm_terms(norm: nn.BatchNorm2d, x: Tensor | None, *state: Tensor) -> list[Tensor]:
+    """The mean, 1/sd, scale and shift, from the batch `x` or else from the running statistics."""
+    weight, bias, running_mean, running_var, batches = state
+    mean, variance = running_mean, running_var
+    if x is not None:
+        # About one of its own values, the one-pass variance does not cancel.
+        pivot = x[0, :, x.shape[2] // 2, x.shape[3] // 2].float()
+        centred = x - _per_channel(pivot)
+        offset, count = _channel_mean(centred), x.numel() // x.shape[1]
+        mean, variance = pivot + offset, (_channel_mean(centred * centred) - offset * offset).clamp_min(0)
+        running_mean.lerp_(mean, norm.momentum or 0)
+        running_var.lerp_(variance * count / (count - 1), norm.momentum or 0)
+        batches.add_(1)
+    inverse_sd = (variance + norm.eps).rsqrt()
+    return [torch.stack([mean, inverse_sd, weight * inverse_sd, bias - mean * weight * inverse_sd])]
+
+
+def _norm_backward(x: Tensor, terms: Tensor, grad: Tensor) -> list[Tensor]:
+    """The gradients of BatchNorm's input, weight and bias."""
+    mean, inverse_sd, scale, _ = terms
+    centred, count = x - _per_channel(mean), x.numel() // x.shape[1]
+    of_bias, of_weight = _channel_mean(grad), _channel_mean(grad * centred) * inverse_sd
+    of_x = (grad - _per_channel(of_bias) - centred * _per_channel(of_weight * inverse_sd)) * _per_channel(
+        scale
+    )
+    return [of_x, of_weight * count, of_bias * count]
+
+
+def _pool(y: Tensor, kind: str) -> tuple[Tensor, Tensor | None]:
+    """The pooled values and, for max, which corner won: the first of equals, as in torch."""
+    rows, columns = y.shape[2] // 2 * 2, y.shape[3] // 2 * 2
+    best, *others = (y[:, :, row:rows:2, column:columns:2] for row in (0, 1) for column in (0, 1))
+    if kind != "max":
+        return sum(others, best) / 4, None
+    winner = torch.zeros_like(best)
+    for corner, value in enumerate(others, 1):
+        winner, best = torch.where(value > best, corner, winner), torch.maximum(best, value)
+    return best, winner
+
+
+def _unpool(grad: Tensor, winner: Tensor | None, like: Tensor) -> Tensor:
+    def enlarged(x: Tensor) -> Tensor:
+        return x[:, :, :, None, :, None].expand(-1, -1, -1, 2, -1, 2)
+
+    if winner is None:
+        windows = enlarged(grad) / 4
+    else:
+        windows = torch.where(enlarged(winner) == torch.arange(4.0).view(2, 1, 2), enlarged(grad), 0)
+    return F.pad(windows.flatten(4).flatten(2, 3), (0, like.shape[3] % 2, 0, like.shape[2] % 2))
+
+
+def _normalised(x: Tensor, terms: Tensor | None) -> Tensor:
+    return x.float() if terms is None else x * _per_channel(terms[2]) + _per_channel(terms[3])
+
+
+def _activate(site: Site, x: Tensor, shortcut: Tensor | None, state: list[Tensor]) -> Tensor:
+    names = [name for name, _ in [*site.act.named_parameters(), *site.act.named_buffers()]]
+    return functional_call(site.act, dict(zip(names, state, strict=True)), site.add_shortcut(x, shortcut))
+
+
+def _forward(site: Site, x: Tensor, *rest: Any) -> list[Tensor | None]:
+    shortcut, noise, terms, *state = rest
+    y, winner = _activate(site, _normalised(x, terms), shortcut, state), None
+    if site.pool is not None:
+        y, winner = _pool(y, site.pool)
+    return [None if each is None else _channels_last(each, x.dtype) for each in (site.drop(y, noise), winner)]
+
+
+def _backward(site: Site, grad: Tensor, winner: Tensor | None, x: Tensor, *rest: Any) -> list[Tensor | None]:
+    """The gradients of x, the shortcut, BatchNorm's weight and bias, and the activation's state."""
+    shortcut, noise, terms, *state = rest
+    grad = site.drop(grad.float(), noise)
+    if site.pool is not None:
+        grad = _unpool(grad, winner, x)
+    learned = [each.requires_grad for each in site.act.parameters()]
+    with torch.enable_grad():
+        pre = _normalised(x, terms).detach().requires_grad_()
+        shortcut = None if shortcut is None else shortcut.float().detach().requires_grad_()
+        state[: len(learned)] = [
+            each.detach().requires_grad_(on) for each, on in zip(state, learned, strict=False)
+        ]
+        leaves = [pre, shortcut, *state]
+        wanted = [leaf for leaf in leaves if leaf is not None and leaf.requires_grad]
+        found = torch.autograd.grad(
+            _activate(site, pre, shortcut, state), wanted, grad, materialize_grads=True
+        )
+    by_leaf = dict(zip(wanted, found, strict=True))
+    of_x, *of_norm = [by_leaf[pre], None, None] if terms is None else _norm_backward(x, terms, by_leaf[pre])
+    images = [
+        None if each is None else _channels_last(each, x.dtype) for each in (of_x, by_leaf.get(shortcut))
+    ]
+    return [*images, *of_norm, *map(by_leaf.get, state)]
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, site: Site, identity: str, noise: Tensor | None, x: Tensor, *rest: Any) -> Tensor:
+        shortcut, weight, bias, *state = rest
+        terms = None
+        if (norm := site.norm) is not None:
+            batch, statistics = x if norm.training else None, norm.buffers()
+            which = ("norm", torch.get_num_threads())
+            (terms,) = run_kernel(partial(_norm_terms, norm), which, batch, weight, bias, *statistics)
+        y, winner = run_kernel(
+            partial(_forward, site), (identity, "forward"), x, shortcut, noise, terms, *state
+        )
+        ctx.save_for_backward(winner, x, shortcut, noise, terms, *state)
+        ctx.site, ctx.identity = site, identity
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        grad = grads[0] if grads[0].stride(1) == 1 else _channels_last(grads[0], grads[0].dtype)
+        found = run_kernel(partial(_backward, ctx.site), (ctx.identity, "backward"), grad, *ctx.saved_tensors)
+        return None, None, None, *found
+
+
+def _require_pure(act: nn.Module, x: Tensor) -> None:
+    """Recomputing is only right for a function that draws no random number and changes no state."""
+
+    def observed() -> str:
+        return repr(
+            [describe(twin), [each.tolist() for each in twin.buffers()], torch.get_rng_state().tolist()]
+        )
+
+    twin = copy.deepcopy(act).train()
+    before = observed()
+    with torch.no_grad():
+        twin(x[:2].float())
+    if observed() != before:
+        raise NotImplementedError("the activation is random, or keeps a state")
+
+
+class FusedSite:
+    """Stands in for one site's `plain`. A last, short batch is not worth kernels of its own."""
+
+    def __init__(self, batch_size: int) -> None:
+        self.batch_size, self.identity = batch_size, ""
+
+    def __call__(self, site: Site, x: Tensor, shortcut: Tensor | None, noise: Tensor | None) -> Tensor:
+        if len(x) % self.batch_size:
+            return site.plain(x, shortcut, noise)
+        if not self.identity:
+            _require_pure(site.act, x)
+            self.identity = repr([describe(site.act), site.pool, site.dropout, torch.get_num_threads()])
+        # Only a user's code can tell training from evaluation.
+        identity = f"{self.identity}{site.training}" if isinstance(site.act, Guarded) else self.identity
+        affine = (None, None) if site.norm is None else (site.norm.weight, site.norm.bias)
+        return _Fused.apply(
+            site, identity, noise, x, shortcut, *affine, *site.act.parameters(), *site.act.buffers()
+        )

@@ -1,0 +1,71 @@
+"""Compiling a function of tensors with Inductor, once for each shape.
+
+torch.compile would check its guards on every call, which costs ResNet20 a tenth of each step, and
+gives up after eight activations. Tracing directly has neither fault, but sees only what the
+function does to tensors, so `describe` must stand guard over everything else.
+"""
+
+import logging
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.fx.experimental.proxy_tensor import make_fx
+
+KERNELS_KEPT = 400
+OPTIONS = {
+    "compile_threads": 1,  # no helper processes to outlive a killed worker
+    # These kernels wait for memory, so recomputing a value beats storing it.
+    "realize_reads_threshold": 1000,
+    "realize_opcount_threshold": 1000,
+    "realize_acc_reads_threshold": 1000,
+    "cpp.enable_floating_point_contract_flag": "fast",
+    "size_asserts": False,  # shapes and strides are part of the key
+    "alignment_asserts": False,
+}
+_compiled: dict[Hashable, Callable[..., Sequence[Any]]] = {}
+logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # it remarks on CUDA's absence
+
+
+def describe(module: nn.Module) -> str:
+    """The code and plain attributes of `module`: all that a trace of it takes as constant."""
+    return repr([
+        (type(part), {key: _spelled(value) for key, value in vars(part).items() if key not in _BOOKKEEPING})
+        for part in module.modules()
+    ])  # fmt: skip
+
+
+_BOOKKEEPING = vars(nn.Module()).keys()
+
+
+def _spelled(value: object) -> object:
+    return value.tolist() if isinstance(value, Tensor) else value
+
+
+def run_kernel(
+    function: Callable[..., Sequence[Any]], identity: Hashable, *inputs: Tensor | None
+) -> Sequence[Any]:
+    """`function(*inputs)`, compiled. `identity` must tell it apart from every other function."""
+    tensors = [each for each in inputs if each is not None]
+    key = identity, *[None if each is None else (each.shape, each.stride(), each.dtype) for each in inputs]
+    if key not in _compiled:
+
+        def of_tensors(*given: Tensor) -> Sequence[Any]:
+            rest = iter(given)
+            return function(*[None if each is None else next(rest) for each in inputs])
+
+        examples = [each.detach() for each in tensors]
+        with torch.no_grad(), torch.autocast("cpu", enabled=False):
+            graph = make_fx(of_tensors, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
+            graph.graph.eliminate_dead_code()
+            graph.recompile()
+            _compiled[key] = torch._inductor.standalone_compile(
+                graph,
+                list(examples),
+                dynamic_shapes="from_example_inputs",
+                options={"config_patches": OPTIONS},
+            )
+        if len(_compiled) > KERNELS_KEPT:
+            del _compiled[next(iter(_compiled))]
+    return _compiled[key](*tensors)

@@ -1,0 +1,73 @@
+"""Ways to reach the product: through its installed command, or by building a model as a run would."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import torch
+
+from aifbench.activations.factory import ActFactory
+from aifbench.cli.compose import make_request
+from aifbench.cli.overrides import read_overrides
+from aifbench.data import load_dataset
+from aifbench.models.base import Blueprint
+from aifbench.protocols import protocol_of
+from aifbench.protocols.stage import Inputs
+
+COMMAND = str(Path(sys.executable).with_name("aifbench"))
+ROOT = Path(__file__).parent.parent
+TINY = ["dataset=mnist5k", "train_size=100", "epochs=1", "image_size=12"]
+
+
+def aifbench(*arguments, cwd, status=0, env=None):
+    done = subprocess.run([COMMAND, *map(str, arguments)], cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def start(*arguments, cwd):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([COMMAND, *map(str, arguments)], cwd=cwd, start_new_session=True, **pipes)
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def results(folder):
+    return [json.loads(path.read_text()) for path in sorted(Path(folder).rglob("result.json"))]
+
+
+def specs(*overrides, config_dir=None):
+    return make_request(read_overrides(overrides, config_dir), config_dir).specs
+
+
+def stages_of(*overrides):
+    """The spec, inputs and stages of one run."""
+    (spec,) = specs(*overrides)
+    protocol = protocol_of(spec)
+    inputs = Inputs(
+        spec, protocol.prepare(spec, load_dataset(spec.dataset, spec.data_dir)), torch.device("cpu")
+    )
+    return (
+        spec,
+        inputs,
+        protocol.stages(
+            spec, Blueprint(inputs.shape, inputs.classes, ActFactory(spec.act), spec.model), inputs
+        ),
+    )
+
+
+def build(*overrides):
+    """The spec, inputs and last stage's model of one run, untrained."""
+    spec, inputs, stages = stages_of(*overrides)
+    model = None
+    for stage in stages:
+        model = stage.build(model)
+    return spec, inputs, model

@@ -1,0 +1,76 @@
+"""The compiled, channels-last and bf16 path against plain fp32 eager PyTorch."""
+
+import copy
+
+import pytest
+import torch
+from helpers import build
+
+from aifbench.training.compilation import compile_model
+from aifbench.training.loop import Trainer
+
+CPU = torch.device("cpu")
+SMALL = ["dataset=mnist5k", "train_size=100", "batch_size=16", "init=lsuv"]
+
+
+def step(trainer, batch):
+    """The loss, gradients, running statistics and evaluation loss after one pass."""
+    trainer.seed_epoch(0, 1)
+    loss, _ = trainer.score(*batch)
+    loss.backward()
+    gradients = {name: value.grad for name, value in trainer.model.named_parameters()}
+    return loss.item(), gradients, dict(trainer.model.named_buffers()), trainer.evaluate([batch]).loss
+
+
+@pytest.mark.parametrize(
+    ("overrides", "precision"),
+    [
+        (["model=cnn", "act=aif", "image_size=13"], "fp32"),
+        (["model=resnet20", "act=x*sigmoid(b*x); b=1", "image_size=8"], "fp32"),
+        (["model=capsnet", "act=prelu", "image_size=16"], "fp32"),
+        (["model=net2net", "act=maxout", "image_size=4"], "fp32"),
+        (["model=mobilenet", "act=aif", "image_size=32"], "fp32"),
+        (["model=cnn", "act=aif", "image_size=13"], "bf16"),
+        *(
+            pytest.param([f"model={model}", f"act={act}", "image_size=28"], precision, marks=pytest.mark.slow)
+            for model in ("resnet20", "capsnet", "net2net")
+            for act, precision in [("maxout", "fp32"), ("aif", "bf16")]
+        ),
+        pytest.param(["model=timm", "act=swish", "image_size=32"], "fp32", marks=pytest.mark.slow),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else value,
+)
+def test_tuned_path_matches_plain_pytorch(overrides, precision):
+    spec, inputs, model = build(*SMALL, *overrides)
+    batch = inputs.example(16)
+    # Flat backgrounds tie in max-pooling, where rounding would pick the winner.
+    batch = batch[0] + 0.1 * torch.rand(batch[0].shape, generator=torch.Generator().manual_seed(0)), batch[1]
+    plain = Trainer(copy.deepcopy(model), spec.recipe, CPU, "fp32")
+    tuned = Trainer(model, spec.recipe, CPU, precision)
+    tuned.forward = compile_model(tuned.model, CPU, 16)
+
+    loss, gradients, buffers, evaluation = step(tuned, batch)
+    true_loss, true_gradients, true_buffers, true_evaluation = step(plain, batch)
+    assert all(site.fused.identity for site in model.sites().values())
+    tolerance = 1e-4 if precision == "fp32" else 0.03
+    assert loss == pytest.approx(true_loss, rel=tolerance)
+    assert evaluation == pytest.approx(true_evaluation, rel=tolerance)
+    torch.testing.assert_close(buffers, true_buffers, rtol=tolerance, atol=tolerance)
+    # In bf16 a deep net's gradient is noisy in any implementation, so only its direction is held.
+    for name, true in true_gradients.items():
+        error = (gradients[name] - true).norm() / true.norm()
+        assert error < (0.01 if precision == "fp32" else 0.6), name
+
+
+@pytest.mark.parametrize("model", ["cnn", "resnet20", "capsnet", "net2net"])
+@pytest.mark.parametrize("act", ["aif", "maxout", "max(b*x, sqrt(x*x+1)); b=0.5"])
+def test_a_step_on_meta_leaves_no_tensor_behind_and_never_syncs(model, act):
+    """Meta tensors have no values, so asking for one raises, and so does mixing devices."""
+    from aifbench.data import load_dataset
+    from aifbench.protocols.stage import Inputs
+
+    meta = torch.device("meta")
+    spec, _, net = build("dataset=mnist5k", "train_size=20", f"model={model}", f"act={act}")
+    source = Inputs(spec, load_dataset(spec.dataset, spec.data_dir), meta).train
+    scores = Trainer(net, spec.recipe, meta, "fp32").train(source.shuffled(20, 0, 1, True, True), [0.1])
+    assert scores.correct.is_meta and scores.correct.shape == (20,)

@@ -58,7 +58,7 @@ def test_tuned_path_matches_plain_pytorch(overrides, precision):
     torch.testing.assert_close(buffers, true_buffers, rtol=tolerance, atol=tolerance)
     # In bf16 a deep net's gradient is noisy in any implementation, so only its direction is held.
     for name, true in true_gradients.items():
-        error = (gradients[name] - true).norm() / true.norm()
+        error = (gradients[name] - true).norm() / true.norm().clamp_min(1e-12)
         assert error < (0.01 if precision == "fp32" else 0.6), name
 
 

@@ -9,7 +9,7 @@ from aifbench.spec.errors import BadInput, one_line
 from aifbench.spec.settings import ActSpec
 
 
-def settle_code(spec: ActSpec) -> tuple[ActSpec, set[str]]:
+def _settle_code(spec: ActSpec) -> tuple[ActSpec, set[str]]:
     """Keep those of a sweep's act.* values that this code takes. Also returns their keys."""
     code = import_code(spec.function, spec.source)
     arguments = signature(code)
@@ -58,3 +58,17 @@ def checked_factory(spec: ActSpec) -> ActFactory:
     except Exception as error:
         raise BadInput(f"activation {spec.name} is refused: {one_line(error)}") from None
     return factory
+
+
+def settle_activations(acts: list[ActSpec], unclaimed: set[str]) -> list[ActSpec]:
+    """Import and try each activation. `unclaimed` are act.* keys that only code could still take."""
+    settled: dict[str, ActSpec] = {}
+    for act in acts:
+        if (key := act.model_dump_json()) not in settled:
+            settled[key], taken = _settle_code(act) if act.kind == "code" else (act, set())
+            unclaimed = unclaimed - taken
+    for key in sorted(unclaimed):
+        raise BadInput(f"act.{key} is refused: no activation of this command has a parameter '{key}'")
+    for act in settled.values():
+        checked_factory(act)
+    return [settled[act.model_dump_json()] for act in acts]

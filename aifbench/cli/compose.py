@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -108,12 +109,12 @@ def _sweeps(typed: Sweep, config_dir: Path | None) -> list[Sweep]:
     return sweeps or [typed]
 
 
-def make_request(typed: Sweep, config_dir: Path | None) -> Request:
+def make_request(typed: Sweep, config_dir: Path | None, other_keys: Iterable[str] = ()) -> Request:
     """A key such as act.eps applies to the runs that have it, and is refused if none has."""
     sweeps = _sweeps(typed, config_dir)
     check_size(sweeps)
     request, launchers = Request(), set()
-    taken, offered, known = set(catalogue.GROUPS), set[str](), set[str]()
+    taken, offered, known = set(catalogue.GROUPS), set[str](), set(other_keys)
     for sweep in sweeps:
         for combination in itertools.product(*sweep.values()):
             values = dict(zip(sweep, combination, strict=True))

@@ -1,0 +1,1 @@
+"""A fair trial: the same search for every activation, then fresh seeds."""

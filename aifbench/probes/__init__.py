@@ -1,0 +1,1 @@
+"""Measurements that need a live activation, but no run."""

@@ -3,8 +3,8 @@
 import importlib
 from typing import Protocol, cast
 
-from aifbench.models.base import Blueprint
 from aifbench.data.dataset import Dataset
+from aifbench.models.base import Blueprint
 from aifbench.protocols.stage import Inputs, Stage
 from aifbench.spec import catalogue
 from aifbench.spec.settings import RunSpec

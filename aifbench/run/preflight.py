@@ -2,32 +2,17 @@
 
 import torch
 
-from aifbench.activations.check import checked_factory, settle_code
+from aifbench.activations.check import settle_activations
+from aifbench.activations.factory import ActFactory
 from aifbench.data import load_dataset
+from aifbench.data.dataset import balanced_rows
+from aifbench.models.base import Blueprint
 from aifbench.protocols import protocol_of
 from aifbench.protocols.scratch import crop_of, random_model
 from aifbench.run.job import usable_cores
-from aifbench.models.base import Blueprint
-from aifbench.data.dataset import balanced_rows
-from aifbench.activations.factory import ActFactory
-from aifbench.spec.errors import BadInput
 from aifbench.spec.ids import act_id
-from aifbench.spec.settings import ActSpec, RunSpec
+from aifbench.spec.settings import RunSpec
 from aifbench.training.hardware import pick_device
-
-
-def settle_activations(acts: list[ActSpec], unclaimed: set[str]) -> list[ActSpec]:
-    """Import and try each activation. `unclaimed` are act.* keys that only code could still take."""
-    settled: dict[str, ActSpec] = {}
-    for act in acts:
-        if (key := act.model_dump_json()) not in settled:
-            settled[key], taken = settle_code(act) if act.kind == "code" else (act, set())
-            unclaimed = unclaimed - taken
-    for key in sorted(unclaimed):
-        raise BadInput(f"act.{key} is refused: no activation of this command has a parameter '{key}'")
-    for act in settled.values():
-        checked_factory(act)
-    return [settled[act.model_dump_json()] for act in acts]
 
 
 def _settle_data(spec: RunSpec) -> RunSpec:
@@ -50,7 +35,7 @@ def count_gpus(devices: set[str]) -> int:
     return sum(device.type == "cuda" for device in picked)
 
 
-def rehearse(specs: list[RunSpec], on_this_machine: bool) -> None:
+def rehearse(specs: list[RunSpec], fill_caches: bool) -> None:
     """Build each kind of model once, then fill the caches; a cluster's own nodes fill them there."""
     kinds = {
         (spec.model, spec.dataset, spec.image_size, spec.train_size, act_id(spec.act)): spec for spec in specs
@@ -63,5 +48,5 @@ def rehearse(specs: list[RunSpec], on_this_machine: bool) -> None:
             shape = (3, spec.image_size or 0, spec.image_size or 0)
             random_model(spec, Blueprint(shape, dataset.classes, ActFactory(spec.act), spec.model))
     torch.set_num_threads(usable_cores())
-    for spec in kinds.values() if on_this_machine else ():
+    for spec in kinds.values() if fill_caches else ():
         protocol_of(spec).prepare(spec, load_dataset(spec.dataset, spec.data_dir))

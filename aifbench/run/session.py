@@ -9,20 +9,17 @@ from typing import Any
 
 import psutil
 
-from aifbench.activations.factory import ActFactory
-from aifbench.data import load_dataset
-from aifbench.models.base import Blueprint, Net
-from aifbench.protocols import protocol_of
-from aifbench.protocols.stage import Inputs, Stage
+from aifbench.models.base import Net
+from aifbench.protocols.stage import Stage
 from aifbench.records import folder as record
 from aifbench.records.files import write_json
 from aifbench.records.schema import Epoch, Growth, Learned, Result
 from aifbench.run import progress
 from aifbench.run.job import Job, usable_cores
 from aifbench.run.learned import log_parameters, log_shapes
+from aifbench.run.setup import load_stages, speed_up
 from aifbench.spec import catalogue
-from aifbench.spec.errors import one_line
-from aifbench.training import checkpoint, compilation, hardware
+from aifbench.training import checkpoint, hardware
 from aifbench.training.loop import Trainer
 from aifbench.training.optimiser import rate_factor
 
@@ -50,16 +47,12 @@ class Session:
             self.device, earlier.threads if earlier and earlier.threads <= usable_cores() else job.threads
         )
         self.compiled = earlier.compiled if earlier else self.spec.compile
-        dataset = protocol_of(self.spec).prepare(
-            self.spec, load_dataset(self.spec.dataset, self.spec.data_dir)
-        )
-        self.inputs = Inputs(self.spec, dataset, self.device)
+        self.inputs, self.stages = load_stages(self.spec, self.device)
 
     def run(self) -> str:
         model: Net | None = None
         first_epoch = 1
-        plan = Blueprint(self.inputs.shape, self.inputs.classes, ActFactory(self.spec.act), self.spec.model)
-        for stage in protocol_of(self.spec).stages(self.spec, plan, self.inputs):
+        for stage in self.stages:
             model = stage.build(None if model is None else model.cpu())
             span = range(first_epoch, first_epoch + stage.epochs)
             first_epoch = span.stop
@@ -91,8 +84,9 @@ class Session:
         self.result.sites = len(model.sites())
         if len(self.epochs) in span:
             trainer.load_state_dict(self.saved.pop("trainer"))
-        self._compile(trainer)
-        machine = hardware.describe(self.device, self.precision, bool(self.compiled), self.job.concurrency)
+        with self._timed("compile_seconds"):
+            self.compiled = speed_up(trainer, self.job, self.inputs, self.compiled)
+        machine = hardware.describe(self.device, self.precision, self.compiled, self.job.concurrency)
         if [machine] != self.result.machines[-1:]:
             self.result.machines.append(machine)
             how = f"{machine.precision}, {machine.threads} thread(s), {'' if machine.compiled else 'un'}compiled"
@@ -113,24 +107,6 @@ class Session:
                 )
             )
         return trainer
-
-    def _compile(self, trainer: Trainer) -> None:
-        recipe = self.spec.recipe
-        example = self.inputs.example(recipe.batch_size)
-        if self.compiled == "auto":
-            images = len(self.inputs.train) * sum(recipe.epochs) * self.job.sharers
-            self.compiled = compilation.repays(trainer.model, example[0], images)
-        if not self.compiled:
-            return
-        with self._timed("compile_seconds"):
-            try:
-                trainer.forward = compilation.compile_model(trainer.model, self.device, recipe.batch_size)
-                trainer.warm_up(example)
-            except Exception as error:
-                progress.say(
-                    f"{self.job.title}: compiling failed, so it goes on uncompiled ({one_line(error)[:120]})"
-                )
-                trainer.forward, self.compiled = compilation.uncompile(trainer.model), False
 
     def _train_epoch(self, trainer: Trainer, stage: Stage, span: range) -> None:
         spec, recipe, epoch = self.spec, self.spec.recipe, len(self.epochs) + 1

@@ -9,7 +9,7 @@ import platformdirs
 from aifbench.spec import catalogue
 from aifbench.spec.activation import act_spec
 from aifbench.spec.errors import BadInput
-from aifbench.spec.settings import Launcher, Recipe, RunSpec, validated
+from aifbench.spec.settings import Launcher, ModelSpec, Recipe, RunSpec, validated
 
 Tree = dict[str, Any]
 RECIPE_SHORTCUTS = ("epochs", "lr", "batch_size")
@@ -66,6 +66,16 @@ def _recipe(tree: Tree, typed: Tree) -> Recipe:
     if model.get("swap") == "head":
         recipe["augment"] = False  # cached features cannot be shifted
     return validated(Recipe, recipe)
+
+
+def default_recipe(model: ModelSpec, dataset: str, recipe: str) -> Recipe:
+    """What a built-in model takes under a built-in recipe, if the user sets nothing."""
+    tree = dict.fromkeys(RECIPE_SHORTCUTS) | {
+        "model": model.model_dump() | {"about": catalogue.about("model", model.kind)},
+        "dataset": {"name": dataset},
+        "recipe": catalogue.entries("recipe")[recipe],
+    }
+    return _recipe(tree, {})
 
 
 def resolve_run(tree: Tree, typed_recipe: Tree) -> RunSpec:

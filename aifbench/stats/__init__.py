@@ -1,0 +1,1 @@
+"""Intervals and verdicts. docs/statistics.md gives the method. Nothing here imports torch."""

@@ -76,14 +76,18 @@ def fill_machine(gpus: int) -> int:
     return min(gpus or usable_cores(), by_memory)
 
 
-def make_jobs(plan: Plan, concurrency: int, threads: int) -> dict[str, Job]:
+def make_jobs(plan: Plan, concurrency: int, threads: int, sharers: int | None) -> dict[str, Job]:
     def kernel(run_id: str) -> object:
         return plan.specs[run_id].model.kind, act_id(plan.specs[run_id].act)
 
-    users = Counter(map(kernel, plan.pending))
+    users = Counter(map(kernel, plan.specs))
     return {
         run_id: Job(
-            plan.specs[run_id], plan.folders[run_id], threads, concurrency, sharers=users[kernel(run_id)]
+            plan.specs[run_id],
+            plan.folders[run_id],
+            threads,
+            concurrency,
+            sharers=sharers or users[kernel(run_id)],
         )
         for run_id in plan.pending
     }

@@ -22,26 +22,33 @@ def settle(
     return pool.ask("aifbench.run.preflight:settle", specs, set(unclaimed), launcher.name == "local")
 
 
-def concurrency_of(specs: list[RunSpec], launcher: Launcher, pool: Workers) -> int:
-    """How many of `specs` train at once on this machine."""
+def rehearse(specs: list[RunSpec], fill_caches: bool, pool: Workers) -> None:
+    pool.ask("aifbench.run.preflight:rehearse", specs, fill_caches)
+
+
+def share_machine(specs: list[RunSpec], runs: int, launcher: Launcher, pool: Workers) -> tuple[int, int]:
+    """How many of `runs` like `specs` train at once on this machine, and with how many threads each."""
     gpus = pool.ask("aifbench.run.preflight:count_gpus", {spec.device for spec in specs})
-    return min(launcher.jobs or fill_machine(gpus), len(specs))
+    concurrency = min(launcher.jobs or fill_machine(gpus), runs)
+    return concurrency, max(1, usable_cores() // concurrency)
 
 
-def sweep(specs: list[RunSpec], launcher: Launcher, pool: Workers) -> Plan:
-    """Train the settled `specs`. One failure stops no other run; the plan lists them all."""
+def sweep(specs: list[RunSpec], launcher: Launcher, pool: Workers, sharers: int | None = None) -> Plan:
+    """Train the settled `specs`. One failure stops no other run; the plan lists them all.
+
+    `sharers` is how many runs will use each activation's compiled code, if more sweeps are to follow.
+    """
     plan = make_plan(specs)
     done = len(plan.specs) - len(plan.pending) - len(plan.failures)
     say(f"{len(plan.specs)} run(s): {done} already done, {len(plan.pending)} to train")
     if not plan.pending:
         return plan
     pending = [plan.specs[run_id] for run_id in plan.pending]
-    pool.ask("aifbench.run.preflight:rehearse", pending, launcher.name == "local")
+    rehearse(pending, launcher.name == "local", pool)
     if launcher.name == "slurm":
-        failures = run_on_cluster(make_jobs(plan, 1, launcher.cpus), launcher)
+        failures = run_on_cluster(make_jobs(plan, 1, launcher.cpus, sharers=1), launcher)
     else:
-        concurrency = concurrency_of(pending, launcher, pool)
-        jobs = make_jobs(plan, concurrency, threads=max(1, usable_cores() // concurrency))
-        failures = run_locally(jobs, pool, concurrency)
+        concurrency, threads = share_machine(pending, len(pending), launcher, pool)
+        failures = run_locally(make_jobs(plan, concurrency, threads, sharers), pool, concurrency)
     plan.failures.update(failures)
     return plan

@@ -5,7 +5,7 @@ import os
 import pkgutil
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
@@ -70,16 +70,24 @@ class Workers:
         return self._pool.schedule(call, [function, *arguments])
 
     def ask(self, function: str, *arguments: Any) -> Any:
-        try:
-            return self.submit(function, *arguments).result()
-        except pebble.ProcessExpired as error:
-            raise WorkerError(describe_death(error)) from None
+        return _answer(self.submit(function, *arguments))
+
+    def ask_each(self, function: str, arguments: Iterable[Any]) -> list[Any]:
+        futures = [self.submit(function, argument) for argument in arguments]
+        return list(map(_answer, futures))
 
     def stop(self) -> None:
         if self._pool is not None:
             self._pool.stop()
             self._pool.join()
         self._pool, self.size = None, 0
+
+
+def _answer(future: Future[Any]) -> Any:
+    try:
+        return future.result()
+    except pebble.ProcessExpired as error:
+        raise WorkerError(describe_death(error)) from None
 
 
 def describe_death(error: pebble.ProcessExpired) -> str:

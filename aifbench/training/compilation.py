@@ -4,13 +4,10 @@ On a CPU, oneDNN's convolutions and BatchNorm are already faster than compiled o
 gain, and they compile in seconds, into kernels that all models and batch sizes share.
 """
 
-import logging
 from collections.abc import Callable
-from functools import cache
 
 import torch
-from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
+from torch import Tensor
 
 from aifbench.models.base import Net
 from aifbench.training.fused_site import FusedSite
@@ -26,7 +23,7 @@ def repays(model: Net, example: Tensor, images: int) -> bool:
     """Whether compiling is worth it, for runs that will train on `images` images in all."""
     values: list[int] = []
     hooks = [
-        site.register_forward_pre_hook(lambda _, x: values.append(x[0].numel()))
+        site.register_forward_hook(lambda _, x, y: values.append(y.numel()))
         for site in model.sites().values()
     ]
     with torch.no_grad():

@@ -1,0 +1,162 @@
+"""Table 1: accuracy and cost, for each experiment and activation."""
+
+import statistics
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from aifbench.records.folder import Record
+from aifbench.report.describe import command
+from aifbench.report.experiments import Entry, Experiment, is_at_chance
+from aifbench.report.tables import Bold, Table, percent
+
+# The only figures that the paper's text gives.
+PAPERS_FIGURES = {
+    ("resnet20", "cifar10", "aif"): "85 train, 80 val",
+    ("resnet20", "cifar10", "swish"): "82.5 train, 78 val",
+    **{("mobilenet", data, "aif"): "12 epochs" for data in ("imagenet", "imagenet20")},
+    **{("mobilenet", data, "swish"): "43 epochs" for data in ("imagenet", "imagenet20")},
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row of table1.csv. Accuracies are fractions."""
+
+    model: str
+    dataset: str
+    act: str
+    n: int  # the runs in the mean; diverged ones have no accuracy
+    diverged: int
+    test_mean: float | None
+    test_std: float | None
+    at_chance: int
+    train_acc: float | None
+    val_acc: float | None
+    params: int
+    seconds_per_epoch: float | None
+    timed_on: str
+    val_target: float | None
+    epochs_to_target: float | None
+    lr: float
+    precision: str
+    paper: str
+    experiment: str
+    setting_id: str
+    act_id: str
+    command: str
+
+
+def conditions(run: Record) -> str | None:
+    """All that decides a run's speed but the activation. None if that changed as it trained."""
+    first, *rest = {
+        f"{each.processor}, {each.precision}, {'' if each.compiled else 'un'}compiled, "
+        f"{each.threads} thread(s), {each.concurrency} at once"
+        for each in run.result.machines
+    }
+    return None if rest else first
+
+
+def timing_conditions(experiment: Experiment) -> str:
+    """Those that the most activations share. Runs under any other are left out of the times."""
+    counts = [Counter(filter(None, map(conditions, entry.done))) for entry in experiment.entries]
+    seen = sorted({each for count in counts for each in count})
+    return max(
+        seen, key=lambda each: (sum(each in c for c in counts), sum(c[each] for c in counts)), default=""
+    )
+
+
+def seconds_per_epoch(run: Record) -> float:
+    """The first epoch warms caches up, so it counts only if it is the only one."""
+    return statistics.fmean(epoch.seconds for epoch in run.epochs[1:] or run.epochs)
+
+
+def validation_target(experiment: Experiment) -> float | None:
+    """The highest validation accuracy that every run reached, of those that learned at all."""
+    runs = [run for entry in experiment.entries for run in entry.done if not is_at_chance(run)]
+    return min((max(epoch.val_acc for epoch in run.epochs) for run in runs), default=None)
+
+
+def epochs_to(target: float | None, entry: Entry) -> dict[int, int]:
+    """By seed."""
+    return {
+        run.result.seed: next(
+            epoch.epoch for epoch in run.epochs if target is None or epoch.val_acc >= target
+        )
+        for run in entry.done
+        if not is_at_chance(run)
+    }
+
+
+def summarise(experiment: Experiment) -> list[Row]:
+    timed_on, target, rows = timing_conditions(experiment), validation_target(experiment), []
+    for entry in experiment.entries:
+        accuracies, spec = entry.test_accs, entry.first.spec
+        seconds = [seconds_per_epoch(run) for run in entry.done if conditions(run) == timed_on]
+        epochs = epochs_to(target, entry).values()
+        precisions = {machine.precision for run in entry.runs.values() for machine in run.result.machines}
+        rows.append(
+            Row(
+                model=spec.model.kind,
+                dataset=spec.dataset.name,
+                act=entry.act.name,
+                n=len(accuracies),
+                diverged=entry.diverged,
+                test_mean=statistics.fmean(accuracies) if accuracies else None,
+                test_std=statistics.stdev(accuracies) if len(accuracies) > 1 else None,
+                at_chance=entry.at_chance,
+                train_acc=entry.final("train_acc"),
+                val_acc=entry.final("val_acc"),
+                params=entry.first.result.params,
+                seconds_per_epoch=statistics.median(seconds) if seconds else None,
+                timed_on=timed_on if seconds else "",
+                val_target=target,
+                epochs_to_target=statistics.fmean(epochs) if epochs else None,
+                lr=spec.recipe.lr,
+                precision="+".join(sorted(precisions)),
+                paper=PAPERS_FIGURES.get((*experiment.subject, entry.act.name), "")
+                if experiment.is_papers
+                else "",
+                experiment=experiment.title,
+                setting_id=entry.first.result.setting_id,
+                act_id=entry.act_id,
+                command=command(spec, entry.runs),
+            )
+        )
+    return rows
+
+
+def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str]] = ()) -> Table:
+    """`winners` holds the experiment's key and the act_id of each row to print in bold."""
+    headers = ["Activation", "Test %", "n", "Diverged", "At chance", "Train %", "Val %", "Parameters"]
+    table = Table([*headers, "s/epoch", "Epochs to target", "Rate", "Precision", "Paper"], [])
+    for experiment in experiments:
+        table.headings[len(table.rows)] = experiment.title
+        for entry, row in zip(experiment.entries, summarise(experiment), strict=True):
+            accuracy = percent(row.test_mean) + (
+                "" if row.test_std is None else f" ± {percent(row.test_std)}"
+            )
+            reached = row.epochs_to_target
+            table.rows.append([
+                entry.title,
+                Bold(accuracy) if (experiment.key, entry.act_id) in winners else accuracy or "–",
+                str(row.n),
+                str(row.diverged),
+                str(row.at_chance or ""),
+                percent(row.train_acc),
+                percent(row.val_acc),
+                f"{row.params:,}",
+                "–" if row.seconds_per_epoch is None else f"{row.seconds_per_epoch:.2f}",
+                "–" if reached is None else f"{reached:.1f} to {percent(row.val_target)}",
+                f"{row.lr:g}" if experiment.trial else "",
+                row.precision,
+                row.paper,
+            ])  # fmt: skip
+    table.notes = [
+        "Test accuracy is the mean ± sd over n seeds; a diverged run has none. The target is the highest "
+        "validation accuracy that all runs of the experiment reach. Times come from runs with like hardware, "
+        "threads and concurrency."
+    ]
+    if winners:
+        table.notes.append("Bold: the candidate beat every rival, or this rival beat the candidate.")
+    return table.without_empty_columns()

@@ -8,13 +8,9 @@ from pathlib import Path
 
 import torch
 
-from aifbench.activations.factory import ActFactory
 from aifbench.cli.compose import make_request
 from aifbench.cli.overrides import read_overrides
-from aifbench.data import load_dataset
-from aifbench.models.base import Blueprint
-from aifbench.protocols import protocol_of
-from aifbench.protocols.stage import Inputs
+from aifbench.run.setup import load_stages
 
 COMMAND = str(Path(sys.executable).with_name("aifbench"))
 ROOT = Path(__file__).parent.parent
@@ -51,17 +47,7 @@ def specs(*overrides, config_dir=None):
 def stages_of(*overrides):
     """The spec, inputs and stages of one run."""
     (spec,) = specs(*overrides)
-    protocol = protocol_of(spec)
-    inputs = Inputs(
-        spec, protocol.prepare(spec, load_dataset(spec.dataset, spec.data_dir)), torch.device("cpu")
-    )
-    return (
-        spec,
-        inputs,
-        protocol.stages(
-            spec, Blueprint(inputs.shape, inputs.classes, ActFactory(spec.act), spec.model), inputs
-        ),
-    )
+    return spec, *load_stages(spec, torch.device("cpu"))
 
 
 def build(*overrides):

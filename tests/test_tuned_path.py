@@ -6,6 +6,8 @@ import pytest
 import torch
 from helpers import build
 
+from aifbench.data import load_dataset
+from aifbench.protocols.stage import Inputs
 from aifbench.training.compilation import compile_model
 from aifbench.training.loop import Trainer
 
@@ -66,9 +68,6 @@ def test_tuned_path_matches_plain_pytorch(overrides, precision):
 @pytest.mark.parametrize("act", ["aif", "maxout", "max(b*x, sqrt(x*x+1)); b=0.5"])
 def test_a_step_on_meta_leaves_no_tensor_behind_and_never_syncs(model, act):
     """Meta tensors have no values, so asking for one raises, and so does mixing devices."""
-    from aifbench.data import load_dataset
-    from aifbench.protocols.stage import Inputs
-
     meta = torch.device("meta")
     spec, _, net = build("dataset=mnist5k", "train_size=20", f"model={model}", f"act={act}")
     source = Inputs(spec, load_dataset(spec.dataset, spec.data_dir), meta).train

@@ -68,9 +68,7 @@ def test_aif_worked_values():
     assert f.tolist() == pytest.approx([0, 0.05, -0.005, 0.480769, -0.199501], abs=1e-6)
     assert first.tolist() == pytest.approx([0, 1, 0.1, 1.035503, 0.100248], abs=1e-6)
     assert second[:3].tolist() == pytest.approx([0, 5, -0.5])
-    assert torch.autograd.gradgradcheck(
-        AIF(), torch.zeros(1, dtype=torch.float64, requires_grad=True), eps=1e-9
-    )
+    assert torch.autograd.gradgradcheck(AIF(), torch.zeros(1, dtype=torch.float64, requires_grad=True), eps=1e-9)
 
 
 @given(st.floats(-50, 50), st.floats(1e-4, 10), st.floats(-1, 1))
@@ -87,9 +85,7 @@ def random_floats(dtype, count):
     if dtype.itemsize == 2:
         x = torch.arange(-(2**15), 2**15, dtype=torch.int16).view(dtype)
     else:
-        patterns = (
-            torch.empty(count, dtype=torch.int64).random_(-(2**63), None, generator=generator).view(dtype)
-        )
+        patterns = torch.empty(count, dtype=torch.int64).random_(-(2**63), None, generator=generator).view(dtype)
         x = torch.cat(
             [
                 patterns,
@@ -126,9 +122,7 @@ def test_maxout_gives_chainers_example():
 
 @given(st.data(), st.sampled_from(DTYPES), st.integers(1, 4), st.sampled_from([0, 1, -1]))
 def test_maxout_takes_consecutive_groups_and_ties_share_one_gradient(data, dtype, size, axis):
-    groups = data.draw(
-        st.lists(st.lists(st.integers(-2, 2), min_size=size, max_size=size), min_size=1, max_size=4)
-    )
+    groups = data.draw(st.lists(st.lists(st.integers(-2, 2), min_size=size, max_size=size), min_size=1, max_size=4))
     x = torch.tensor(groups, dtype=dtype).view(-1, 1, 1).movedim(0, axis).requires_grad_()
     y = Maxout(size, axis)(x)
     assert y.flatten().tolist() == [max(group) for group in groups]

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from benchmarks.fabricate import fabricate, specs_of
 from helpers import COMMAND, ROOT, aifbench, results
 
 from aifbench.compare.trial import OpenTrial, Rules
+from aifbench.report.comparisons import headline
 from aifbench.report.contents import Contents
 
 
@@ -25,7 +27,7 @@ def searched(out, accuracy):
     while trial.best is None:
         for spec in trial.search_specs():
             fabricate(out, spec, accuracy(spec.act.name, spec.recipe.lr))
-        trial.judge_search()
+        trial.judge_finished_rounds()
     for spec in trial.final_specs():
         fabricate(out, spec, accuracy(spec.act.name, spec.recipe.lr))
     trial.save()
@@ -38,9 +40,7 @@ def test_the_grid_grows_for_all_at_most_twice_and_flags_a_winner_on_its_edge(tmp
         tmp_path, lambda act, lr: 0.5 + 10 * lr if act == "aif" else 0.9 - 0.1 * (lr != 0.001)
     )
     assert (
-        [each.lr for each in aif.search]
-        == [each.lr for each in relu.search]
-        == [0.000333, 0.001, 0.003, 0.009, 0.027]
+        [each.lr for each in aif.search] == [each.lr for each in relu.search] == [0.000333, 0.001, 0.003, 0.009, 0.027]
     )
     assert [(arm.lr, arm.on_edge) for arm in (aif, relu)] == [(0.027, True), (0.001, False)]
     (experiment,) = contents.experiments  # the search stays out of the tables
@@ -49,9 +49,7 @@ def test_the_grid_grows_for_all_at_most_twice_and_flags_a_winner_on_its_edge(tmp
 
 
 def test_a_rate_that_diverged_cannot_win(tmp_path):
-    (aif, relu), contents = searched(
-        tmp_path, lambda act, lr: None if act == "aif" or lr > 0.002 else 0.5 + 100 * lr
-    )
+    (aif, relu), contents = searched(tmp_path, lambda act, lr: None if act == "aif" or lr > 0.002 else 0.5 + 100 * lr)
     assert (aif.lr, aif.final, relu.lr) == (None, [], 0.001)
     assert contents.comparisons[0][0].verdict == "unstable"
 
@@ -59,13 +57,13 @@ def test_a_rate_that_diverged_cannot_win(tmp_path):
 @pytest.mark.parametrize(
     "size",
     [
-        ["image_size=10", "train_size=1500", "batch_size=50", "lr=0.003", "tune=false", "compile=false"],
+        ["image_size=12", "batch_size=64", "lr=0.003", "tune=false", "compile=false"],
         pytest.param([], marks=pytest.mark.slow),
     ],
     ids=["small", "full"],
 )
 def test_linear_loses_to_relu_and_relu_as_a_formula_does_not(size, tmp_path):
-    common = ["dataset=mnist5k", "epochs=3", "seeds=4", "against=[relu]", *size]
+    common = ["dataset=mnist5k", "epochs=3", "seeds=5", "against=[relu]", *size]
     same = aifbench("compare", "act=max(0,x)", *common, cwd=tmp_path).stdout
     assert "max(0,x) is the same function as relu" in same
     assert re.search(r"^verdict: (equivalent|inconclusive)", same, re.MULTILINE)
@@ -87,11 +85,7 @@ def test_a_dry_run_trains_nothing(tmp_path):
         "dry_run=true",
         cwd=tmp_path,
     ).stdout
-    assert (
-        "rivals: relu, swish, gelu, leaky_relu" in plan
-        and "0.000333, 0.001, 0.003" in plan
-        and "init=lsuv" in plan
-    )
+    assert "rivals: relu, swish, gelu, leaky_relu" in plan and "0.000333, 0.001, 0.003" in plan and "init=lsuv" in plan
     assert "estimate: 130 runs to train" in plan and results(tmp_path) == []
 
 
@@ -121,7 +115,12 @@ def test_the_commands_of_the_guide_lead_from_a_formula_to_latex(tmp_path):
     assert "x*erf(softplus(x))" in (report / "table1.tex").read_text()
     (trial,) = [json.loads(path.read_text()) for path in tmp_path.glob("results/runs/trials/*.json")]
     assert [arm["act"] for arm in trial["arms"]] == ["x*erf(softplus(x))", "relu", "mish"]
-    assert (
-        pd.read_csv(report / "table1.csv").query("experiment.str.startswith('Trial')").n.tolist() == [2] * 3
-    )
+    assert pd.read_csv(report / "table1.csv").query("experiment.str.startswith('Trial')").n.tolist() == [2] * 3
     assert list(report.glob("figures/search_*.pdf")) and list(report.glob("figures/learned_*.pdf"))
+
+
+def test_an_unfinished_trial_has_no_winner(tmp_path):
+    _, contents = searched(tmp_path, lambda act, lr: 0.9 if act == "aif" else 0.5)
+    assert headline(contents.comparisons[0]).startswith("better")
+    shutil.rmtree(next(tmp_path.glob("*relu-seed2-*")))
+    assert headline(Contents(tmp_path).comparisons[0]).startswith("no verdict")

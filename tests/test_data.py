@@ -52,10 +52,7 @@ def test_mnist_is_what_torchvision_reads_and_mnist5k_is_part_of_it(full_data):
         assert np.array_equal(split.inputs[..., 0], source.data[rows]) and np.array_equal(
             split.labels, source.targets[rows]
         )
-    labels = {
-        image.tobytes(): label
-        for image, label in zip(train.data.numpy(), train.targets.tolist(), strict=True)
-    }
+    labels = {image.tobytes(): label for image, label in zip(train.data.numpy(), train.targets.tolist(), strict=True)}
     for split in load("mnist5k", full_data).splits:
         assert [labels[image.tobytes()] for image in split.inputs] == split.labels.tolist()
 
@@ -94,10 +91,7 @@ def test_mnist_downloads_from_a_mirror_and_never_leaves_half_a_file(full_data, m
     whole = victim.read_bytes()
     for damaged, cause in [(whole[:-500], "EOFError"), (gzip.compress(b"other data"), "checksum")]:
         victim.write_bytes(damaged)
-        assert (
-            cause
-            in aifbench("data", "mnist", "--url", url, "--data-dir", "data", cwd=tmp_path, status=2).stderr
-        )
+        assert cause in aifbench("data", "mnist", "--url", url, "--data-dir", "data", cwd=tmp_path, status=2).stderr
         assert {path.name for path in raw.iterdir()} - {".lock"} == {
             "train-images-idx3-ubyte",
             "train-labels-idx1-ubyte",
@@ -143,9 +137,7 @@ def test_missing_data_without_a_network_names_the_way_out(tmp_path):
         closed.bind(("127.0.0.1", 0))
         url = f"dataset.url=http://127.0.0.1:{closed.getsockname()[1]}"
         error = aifbench("run", "model=resnet20", "data_dir=empty", url, cwd=tmp_path, status=2).stderr
-    assert all(
-        part in error for part in ("empty/cifar-10-batches-bin", "data_batch_1.bin", "dataset=mnist5k")
-    )
+    assert all(part in error for part in ("empty/cifar-10-batches-bin", "data_batch_1.bin", "dataset=mnist5k"))
     assert len(error.splitlines()) == 2 and not (tmp_path / "results").exists()
 
 
@@ -166,9 +158,7 @@ def test_an_epoch_has_each_image_once_and_streaming_gives_the_same_batches(monke
     assert sorted(torch.cat([labels for _, labels in held]).tolist()) == list(range(33))
     assert [len(labels) for _, labels in held] == [8, 8, 8, 9]
     monkeypatch.setattr(batches, "HELD_BYTES", 0)
-    torch.testing.assert_close(
-        list(BatchSource(split, CPU, 6).shuffled(8, 0, 1, True, True)), held, rtol=0, atol=0
-    )
+    torch.testing.assert_close(list(BatchSource(split, CPU, 6).shuffled(8, 0, 1, True, True)), held, rtol=0, atol=0)
 
 
 def test_train_size_is_class_balanced():

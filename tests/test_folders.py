@@ -44,9 +44,7 @@ def load(root):
 )
 def test_an_image_decodes_to_the_colour_that_a_viewer_shows(name, image, kind, expected, tmp_path):
     image.save(tmp_path / name, kind)
-    np.testing.assert_allclose(
-        decode(str(tmp_path / name), Crop(8)), np.broadcast_to(expected, (8, 8, 3)), atol=2
-    )
+    np.testing.assert_allclose(decode(str(tmp_path / name), Crop(8)), np.broadcast_to(expected, (8, 8, 3)), atol=2)
 
 
 def test_exif_rotation_is_applied(tmp_path):
@@ -124,3 +122,13 @@ def test_imagenet_reads_the_same_sorted_or_as_kaggle_has_it(tmp_path, dialect):
         imagenet.load(spec, tmp_path)
     (tmp_path / "LOC_val_solution.csv").write_bytes(rows.encode())
     assert imagenet.load(spec, tmp_path).fingerprint == in_folders.fingerprint
+
+
+def test_split_folders_are_never_taken_for_classes_or_dropped(tmp_path):
+    for split in ("training_set", "test_set"):
+        fill(tmp_path / split, {"a": 10, "b": 10, "c": 10})
+    assert [len(split) for split in load(tmp_path).splits] == [27, 3, 30]
+    for old, new in [("test_set", "eval"), ("training_set", "fit")]:
+        (tmp_path / old).rename(tmp_path / new)
+        with pytest.raises(BadInput, match="look like splits"):
+            load(tmp_path)

@@ -103,11 +103,7 @@ def test_bad_formula_is_refused_with_its_cause(formula, message):
 
 def test_layout_does_not_make_another_activation_but_a_start_does():
     assert act_id(act_spec("f(x) = x² / 2")) == act_id(act_spec("x**2.0/2"))
-    assert (
-        act_id(act_spec("b*x; b=1", {"b": 2}))
-        == act_id(act_spec("b*x;b=2.0"))
-        != act_id(act_spec("b*x; b=1"))
-    )
+    assert act_id(act_spec("b*x; b=1", {"b": 2})) == act_id(act_spec("b*x;b=2.0")) != act_id(act_spec("b*x; b=1"))
 
 
 def test_only_commas_between_activations_split_a_sweep():

@@ -13,9 +13,7 @@ from helpers import ROOT, TINY
 def test_an_installed_copy_runs_from_any_folder(source, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     if source == "wheel":
-        shutil.copytree(
-            ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "results", "build", "*.egg-info")
-        )
+        shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "results", "build", "*.egg-info"))
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, tmp_path / "copy"], check=True)
     package = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     subprocess.run([*pip, "install", "--no-deps", "--target", tmp_path / "site", package], check=True)
@@ -34,9 +32,7 @@ def test_an_installed_copy_runs_from_any_folder(source, tmp_path):
     )
     assert "AIF" in python(tmp_path / "site/bin/aifbench", "run", *TINY)
     shipped = {path.relative_to(tmp_path / "site") for path in (tmp_path / "site/aifbench").rglob("*")}
-    sources = {
-        path.relative_to(ROOT) for path in (ROOT / "aifbench").rglob("*.*") if "__pycache__" not in path.parts
-    }
+    sources = {path.relative_to(ROOT) for path in (ROOT / "aifbench").rglob("*.*") if "__pycache__" not in path.parts}
     assert sources <= shipped
 
 

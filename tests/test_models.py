@@ -114,12 +114,8 @@ def test_only_activation_parameters_escape_weight_decay():
 
 
 def test_schedules():
-    assert [rate_factor("linear_tail", step, 100) for step in (0, 70, 85, 99)] == pytest.approx(
-        [1, 1, 0.5, 1 / 30]
-    )
-    assert [rate_factor("warmup_cosine", step, 200) for step in (0, 9, 105, 200)] == pytest.approx(
-        [0.1, 1, 0.5, 0]
-    )
+    assert [rate_factor("linear_tail", step, 100) for step in (0, 70, 85, 99)] == pytest.approx([1, 1, 0.5, 1 / 30])
+    assert [rate_factor("warmup_cosine", step, 200) for step in (0, 9, 105, 200)] == pytest.approx([0.1, 1, 0.5, 0])
 
 
 def test_routing_matches_a_slow_float64_reference():
@@ -140,9 +136,7 @@ def test_routing_matches_a_slow_float64_reference():
 
 def test_margin_loss_and_a_zero_capsules_gradient():
     net = CapsNet(blueprint((1, 14, 14)))
-    assert net.loss(torch.tensor([[0.5, 0.3, 0.05]]), torch.tensor([0])).item() == pytest.approx(
-        0.4**2 + 0.5 * 0.2**2
-    )
+    assert net.loss(torch.tensor([[0.5, 0.3, 0.05]]), torch.tensor([0])).item() == pytest.approx(0.4**2 + 0.5 * 0.2**2)
     torch.nn.init.zeros_(net.votes.weight)
     net.loss(net(torch.rand(2, 1, 14, 14)), torch.tensor([0, 1])).backward()
     assert all(parameter.grad.isfinite().all() for parameter in net.parameters())
@@ -159,8 +153,7 @@ def test_the_loop_takes_the_steps_of_a_textbook_script():
         for name in ("conv1", "conv2"):
             x = F.silu(F.conv2d(x, weights[f"{name}.weight"], weights[f"{name}.bias"]))
         x = F.silu(
-            F.max_pool2d(x, 2).permute(0, 2, 3, 1).flatten(1) @ weights["dense.weight"].T
-            + weights["dense.bias"]
+            F.max_pool2d(x, 2).permute(0, 2, 3, 1).flatten(1) @ weights["dense.weight"].T + weights["dense.bias"]
         )
         loss = F.cross_entropy(x @ weights["output.weight"].T + weights["output.bias"], labels)
         optimiser.param_groups[0]["lr"] = rate
@@ -168,6 +161,4 @@ def test_the_loop_takes_the_steps_of_a_textbook_script():
         loss.backward()
         optimiser.step()
         losses.append(loss.item())
-    assert Trainer(net, spec.recipe, CPU, "fp32").train(batches, rates).loss == pytest.approx(
-        np.mean(losses), rel=1e-5
-    )
+    assert Trainer(net, spec.recipe, CPU, "fp32").train(batches, rates).loss == pytest.approx(np.mean(losses), rel=1e-5)

@@ -19,9 +19,7 @@ def unsettle(model):
 
 
 def grow(*overrides):
-    spec, inputs, stages = stages_of(
-        "model=net2net", "dataset=mnist5k", "train_size=20", "image_size=8", *overrides
-    )
+    spec, inputs, stages = stages_of("model=net2net", "dataset=mnist5k", "train_size=20", "image_size=8", *overrides)
     models = [unsettle(stages[0].build(None))]
     for stage in stages[1:]:
         models.append(stage.build(models[-1]))
@@ -50,9 +48,7 @@ def test_widening_keeps_the_outputs(act):
     torch.testing.assert_close(broad(x), outputs[0], atol=1e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("act", "keeps"), [("relu", True), ("maxout", True), ("aif", False), ("swish", False)]
-)
+@pytest.mark.parametrize(("act", "keeps"), [("relu", True), ("maxout", True), ("aif", False), ("swish", False)])
 def test_deepening_keeps_the_outputs_only_where_f_of_f_is_f(act, keeps):
     *_, (_, wider, deeper) = grow(f"act={act}", "model.noise=0")
     assert torch.allclose(deeper, wider, atol=1e-5) == keeps

@@ -26,10 +26,7 @@ LEVELS = {"aif": 0.84, "swish": 0.83, "maxout": 0.85, "leaky_relu": 0.84}
 
 
 def fill(out, *overrides, levels=LEVELS, **more):
-    return [
-        fabricate(out, spec, levels[spec.act.function], **more)
-        for spec in specs_of("seed=range(5)", *overrides)
-    ]
+    return [fabricate(out, spec, levels[spec.act.function], **more) for spec in specs_of("seed=range(5)", *overrides)]
 
 
 def verdicts(out, **options):
@@ -75,8 +72,7 @@ class TestOneReport:
 
     def test_claims(self, reported):
         rows = [
-            [cell.strip() for cell in line.split("|")]
-            for line in (reported[0] / "claims.md").read_text().splitlines()
+            [cell.strip() for cell in line.split("|")] for line in (reported[0] / "claims.md").read_text().splitlines()
         ]
         found = {row[1]: row[2] for row in rows if len(row) > 3}
         expected = {
@@ -151,9 +147,7 @@ class TestOneReport:
         (reported[0] / "figures/mine.png").write_text("a user's own")
         before = contents()
         (reported[0] / "figures/fig05_capsnet_cifar10.png").write_text("of runs that are gone")
-        subprocess.run(
-            [sys.executable, ROOT / "scripts/regenerate_figures.py", reported[0].parent], check=True
-        )
+        subprocess.run([sys.executable, ROOT / "scripts/regenerate_figures.py", reported[0].parent], check=True)
         assert contents() == before
 
 
@@ -171,7 +165,7 @@ def test_a_run_that_diverged_or_stayed_at_chance_makes_the_verdict_unstable(tmp_
     assert {name: each.verdict for name, each in found.items()} == {
         "swish": "unstable",
         "maxout": "unstable",
-        "leaky_relu": "inconclusive",
+        "leaky_relu": "equivalent",
     }
     assert "0 of 5 runs against 1 of 6" in found["swish"].note() and found["swish"].diff is None
     assert [(row.n, row.diverged) for row in summarise(found["swish"].experiment)] == [
@@ -186,11 +180,7 @@ def test_one_seed_gives_no_verdict_and_more_parameters_are_flagged(tmp_path):
     fill(tmp_path, "act=aif", "seed=0")
     fill(tmp_path, "act=maxout", params=1060)
     found = verdicts(tmp_path)["maxout"]
-    assert (
-        found.finding is None
-        and found.as_row()["verdict"] == ""
-        and "0.94× the rival's parameters" in found.note()
-    )
+    assert found.finding is None and found.as_row()["verdict"] == "" and "0.94× the rival's parameters" in found.note()
 
 
 def test_the_candidate_and_the_headline(tmp_path):

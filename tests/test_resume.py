@@ -66,8 +66,7 @@ def test_net2net_resumes_in_any_stage_after_ctrl_c_or_sigterm(tmp_path):
 
 def test_two_sweeps_on_one_folder_train_each_run_once(tmp_path):
     sweeps = [
-        start("run", *TINY, "epochs=2", "seed=range(6)", "jobs=1", f"act.name={name}", cwd=tmp_path)
-        for name in "ab"
+        start("run", *TINY, "epochs=2", "seed=range(6)", "jobs=1", f"act.name={name}", cwd=tmp_path) for name in "ab"
     ]
     logs = "".join(process.communicate()[1] for process in sweeps)
     assert [process.returncode for process in sweeps] == [0, 0], logs
@@ -79,9 +78,7 @@ def test_a_full_disk_fails_the_run_cleanly_and_it_carries_on_later(tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    full = subprocess.run(
-        [COMMAND, "run", *TINY], cwd=tmp_path, preexec_fn=small_disk, capture_output=True, text=True
-    )
+    full = subprocess.run([COMMAND, "run", *TINY], cwd=tmp_path, preexec_fn=small_disk, capture_output=True, text=True)
     assert full.returncode == 1 and "File too large" in full.stderr and "Traceback" not in full.stderr
     assert not list(tmp_path.rglob("*.part")) and not list(tmp_path.rglob("*.pt"))
     aifbench("run", *TINY, cwd=tmp_path)

@@ -81,8 +81,7 @@ def test_a_sweep_records_skips_and_survives_damage(tmp_path):
     assert [row["epoch"] for row in rows] == ["1", "2"]
     assert (folder / "test_correct.txt").read_text().count("1") / 1000 == result["test_acc"]
     assert (
-        sum(each.numel() for each in torch.load(folder / "weights.pt", weights_only=True).values())
-        == result["params"]
+        sum(each.numel() for each in torch.load(folder / "weights.pt", weights_only=True).values()) == result["params"]
     )
 
     # Damage is named and left as it is, and the finished runs are not touched.
@@ -145,9 +144,7 @@ def test_a_label_stays_text_and_a_missing_compiler_is_survived(tmp_path):
     [
         ("act.eps=0.1,0", "greater than 0"),
         ("image_size=12,4", "at least 6"),
-        pytest.param(
-            "device=cuda", "0 GPU", marks=pytest.mark.skipif(torch.cuda.is_available(), reason="has a GPU")
-        ),
+        pytest.param("device=cuda", "0 GPU", marks=pytest.mark.skipif(torch.cuda.is_available(), reason="has a GPU")),
     ],
 )
 def test_a_sweep_checks_all_its_runs_before_any_trains(override, message, tmp_path):

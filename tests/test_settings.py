@@ -7,6 +7,7 @@ from helpers import specs
 
 from aifbench.cli import main
 from aifbench.spec import catalogue
+from aifbench.spec.errors import BadInput
 from aifbench.spec.ids import identify
 
 
@@ -51,9 +52,7 @@ def test_overrides_narrow_an_experiment(overrides, subjects):
     assert sorted((spec.model.kind, spec.dataset.name) for spec in found) == sorted(subjects)
 
 
-@pytest.mark.parametrize(
-    ("epochs", "shares"), [(1, (1, 1, 1)), (4, (2, 1, 1)), (8, (4, 2, 2)), (100, (50, 25, 25))]
-)
+@pytest.mark.parametrize(("epochs", "shares"), [(1, (1, 1, 1)), (4, (2, 1, 1)), (8, (4, 2, 2)), (100, (50, 25, 25))])
 def test_stages_share_epochs(epochs, shares):
     assert specs("model=net2net", "dataset=cifar10", f"epochs={epochs}")[0].recipe.epochs == shares
 
@@ -105,7 +104,8 @@ def test_users_yaml_works_through_config_dir(tmp_path):
         "act/Soft.yaml": "\ufefffunction: x*sigmoid(b*x); b=1\r\nname: Soft\r\nb: 2\r\n",
         "act/wide.yaml": "defaults: [aif, _self_]\neps: 1\n",
         "experiment/grid.yaml": "shared: {seed: range(2)}\nsets:\n- {act: [soft, wide, 'max(0,x)'], epochs: 2}\n",
-        "experiment/overlay.yaml": "# @package _global_\ndefaults:\n- override /model: resnet20\nlr: 0.5\nepochs: ${batch_size}\n",
+        "experiment/overlay.yaml": "# @package _global_\ndefaults:\n- override /model: resnet20\n"
+        "lr: 0.5\nepochs: ${batch_size}\n",
     }
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -158,3 +158,15 @@ def test_bad_input_is_refused_in_a_line_or_two(arguments, message, capsys, tmp_p
     error = capsys.readouterr().err
     assert message in error and len(error.splitlines()) <= 2
     assert not list(tmp_path.iterdir())
+
+
+def test_no_setting_of_a_user_is_silently_dropped(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    for name, text in {"soft": "act: {eps: 0.5}", "demo": "lr: 1", "plain": "model: resnet20"}.items():
+        (tmp_path / f"experiment/{name}.yaml").write_text(f"# @package _global_\n{text}\n")
+    found = specs("experiment=soft", "act=aif,relu", config_dir=tmp_path)
+    assert [spec.act.params for spec in found] == [{"eps": 0.5, "a": 0.1}, {}]
+    assert specs("experiment=demo", "recipe.epochs=1")[0].recipe.epochs == (1,)
+    for name, message in [("demo", "name of a built-in"), ("plain", "override /model")]:
+        with pytest.raises(BadInput, match=message):
+            specs(f"experiment={name}", config_dir=tmp_path)

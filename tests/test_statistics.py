@@ -12,9 +12,7 @@ def simulate(generator, seeds, lead=0.0, quirk=0.0, images=1000):
     ease = generator.uniform(0.5, 0.85, images)
 
     def marks(bonus):
-        chance = (
-            ease + bonus + generator.uniform(-quirk, quirk, images) + generator.normal(0, 0.003, (seeds, 1))
-        )
+        chance = ease + bonus + generator.uniform(-quirk, quirk, images) + generator.normal(0, 0.003, (seeds, 1))
         return generator.random((seeds, images)) < chance
 
     candidate = marks(lead)
@@ -43,9 +41,7 @@ def test_simulated_lead_is_found():
 def test_plain_differences_are_scipys_paired_t():
     ours, theirs = np.random.default_rng(0).normal(size=(2, 7))
     found, reference = of_values(ours - theirs), stats.ttest_rel(ours, theirs)
-    assert (found.p(), *found.interval()) == pytest.approx(
-        (reference.pvalue, *reference.confidence_interval())
-    )
+    assert (found.p(), *found.interval()) == pytest.approx((reference.pvalue, *reference.confidence_interval()))
 
 
 def test_with_identical_seeds_only_the_test_sets_error_remains():

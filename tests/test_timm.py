@@ -102,3 +102,10 @@ def test_features_are_timms_own_and_follow_a_changed_image_or_size(full_data, tm
     Image.open(paths[0]).rotate(90).save(paths[0])
     changed = prepared()[1]
     assert not np.allclose(changed[0], features[0]) and np.allclose(changed[1], features[1], atol=1e-5)
+
+
+def test_a_composite_activation_is_replaced_whole():
+    model = torch.nn.Sequential(torch.nn.Conv2d(3, 3, 1), timm.models.metaformer.StarReLU())
+    swap_activations(model, ActFactory(act_spec("tanh")), 8)
+    x = torch.randn(2, 3, 8, 8)
+    torch.testing.assert_close(model(x), model[0](x).tanh())

@@ -1,14 +1,19 @@
 """The compiled, channels-last and bf16 path against plain fp32 eager PyTorch."""
 
 import copy
+import random
 
 import pytest
 import torch
 from helpers import build
 
+from aifbench.activations.factory import ActFactory
 from aifbench.data import load_dataset
+from aifbench.models.site import Site
 from aifbench.protocols.stage import Inputs
+from aifbench.spec.activation import act_spec
 from aifbench.training.compilation import compile_model
+from aifbench.training.fused_site import FusedSite
 from aifbench.training.loop import Trainer
 
 CPU = torch.device("cpu")
@@ -73,3 +78,35 @@ def test_a_step_on_meta_leaves_no_tensor_behind_and_never_syncs(model, act):
     source = Inputs(spec, load_dataset(spec.dataset, spec.data_dir), meta).train
     scores = Trainer(net, spec.recipe, meta, "fp32").train(source.shuffled(20, 0, 1, True, True), [0.1])
     assert scores.correct.is_meta and scores.correct.shape == (20,)
+
+
+class Scaled(torch.nn.Module):
+    def __init__(self, dim, learns=True):
+        super().__init__()
+        self.scale = torch.nn.Parameter(torch.ones(dim), requires_grad=learns)
+
+    def forward(self, x):
+        return (x.movedim(1, -1) * self.scale).movedim(-1, 1)
+
+
+def jittered(x):
+    return x * random.uniform(0.9, 1.1)
+
+
+def fused_site(act, **params):
+    site = Site(ActFactory(act_spec(act, params)), 4)
+    site.fused = FusedSite(2)
+    return site
+
+
+def test_a_frozen_activations_kernel_is_not_reused_for_one_that_learns():
+    for learns in (False, True):
+        site = fused_site("test_tuned_path:Scaled", learns=learns)
+        site(torch.ones(2, 4, requires_grad=True)).sum().backward()
+    assert site.act.code.scale.grad.tolist() == [2] * 4  # `dim` was taken for the width
+
+
+@pytest.mark.parametrize("act", ["torch.nn:RReLU", "test_tuned_path:jittered"])
+def test_a_random_activation_is_not_frozen_into_a_kernel(act):
+    with pytest.raises(NotImplementedError, match="random"):
+        fused_site(act)(-torch.ones(2, 4))

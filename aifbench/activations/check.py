@@ -46,9 +46,7 @@ def checked_factory(spec: ActSpec) -> ActFactory:
     try:
         factory = ActFactory(spec)
         if type(factory.shrink) is not int or not 1 <= factory.shrink <= 64:
-            raise BadInput(
-                f"{spec.name} shrinks by {factory.shrink}; that should be a whole number from 1 to 64"
-            )
+            raise BadInput(f"{spec.name} shrinks by {factory.shrink}; that should be a whole number from 1 to 64")
         if factory.grouping not in ("neighbours", "halves"):
             raise BadInput(f"{spec.name} has grouping {factory.grouping!r}; choose 'neighbours' or 'halves'")
         for positions in [(), (5, 7)]:

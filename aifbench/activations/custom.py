@@ -35,18 +35,14 @@ def import_code(reference: str, source: str | None) -> Callable[..., Any]:
     try:
         module = _module_from(source or "") if from_file else importlib.import_module(place)
     except (Exception, SystemExit) as error:
-        hint = (
-            "; the file is copied alone, so install what it imports" if isinstance(error, ImportError) else ""
-        )
+        hint = "; the file is copied alone, so install what it imports" if isinstance(error, ImportError) else ""
         raise BadInput(f"cannot import {place}: {one_line(error)}{hint if from_file else ''}") from None
     try:
         found = pkgutil.resolve_name(f"{module.__name__}:{name}")
     except AttributeError:
         raise unknown(f"name in {place}", name, (key for key in dir(module) if key[0] != "_")) from None
     if isinstance(found, nn.Module) or not callable(found):
-        raise BadInput(
-            f"{reference} is a {type(found).__name__} object; name a function or an nn.Module class"
-        )
+        raise BadInput(f"{reference} is a {type(found).__name__} object; name a function or an nn.Module class")
     return found
 
 

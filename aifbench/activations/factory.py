@@ -30,6 +30,10 @@ def signature(code: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return {each.name: each for each in arguments[0 if isinstance(code, type) else 1 :]}
 
 
+def _state_size(module: nn.Module) -> int:
+    return sum(each.numel() for each in module.state_dict().values())
+
+
 class ActFactory:
     """Calling it with a channel count makes a module, which expects its channels on axis 1."""
 
@@ -46,6 +50,13 @@ class ActFactory:
             self.code, self.acts_on = FormulaActivation, "values"
         else:
             self.code, self.acts_on = import_code(spec.function, spec.source), "tensor"
+        self.channel_arguments = CHANNEL_ARGUMENTS
+        if spec.kind == "code" and "dim" in signature(self.code):
+            # To torch, `dim` is an axis; to many models, a width. Only a width sizes the parameters.
+            as_axis = _state_size(self._make(PROBE_CHANNELS))
+            self.channel_arguments = CHANNEL_ARGUMENTS | {"dim"}
+            if not as_axis or _state_size(self._make(PROBE_CHANNELS)) == as_axis:
+                self.channel_arguments = CHANNEL_ARGUMENTS
         declarer = self._make(PROBE_CHANNELS)
         if isinstance(declarer, Function):
             declarer = self.code  # type: ignore[assignment]
@@ -57,8 +68,8 @@ class ActFactory:
         if self.spec.kind == "formula":
             return self.code(self.spec.function, self.spec.params)
         wanted = signature(self.code).keys()
-        arguments: dict[str, Any] = dict.fromkeys(wanted & CHANNEL_ARGUMENTS, channels)
-        arguments |= dict.fromkeys(wanted & AXIS_ARGUMENTS, 1) | self.spec.params
+        arguments: dict[str, Any] = dict.fromkeys(wanted & AXIS_ARGUMENTS, 1)
+        arguments |= dict.fromkeys(wanted & self.channel_arguments, channels) | self.spec.params
         return self.code(**arguments) if isinstance(self.code, type) else Function(self.code, arguments)
 
     def __call__(self, channels: int) -> nn.Module:

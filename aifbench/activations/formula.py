@@ -72,9 +72,7 @@ class FormulaActivation(nn.Module):
         if name in ("and_", "or_"):
             joint = operator.and_ if name == "and_" else operator.or_
             return reduce(joint, [self._condition(operand, variables) for operand in operands])
-        return FUNCTIONS[name](
-            self._tensor(operands[0], variables, False), self._value(operands[1], variables, False)
-        )
+        return FUNCTIONS[name](self._tensor(operands[0], variables, False), self._value(operands[1], variables, False))
 
     def _larger(self, first: Tree, second: Tree, sign: int, variables: Variables, guard: bool) -> Tensor:
         """max for `sign` 1, and min for −1."""
@@ -87,9 +85,7 @@ class FormulaActivation(nn.Module):
             scopes = [_only_where(first_taken, variables, first), _only_where(~(lead > 0), variables, second)]
         value = self._tensor(first, scopes[0], guard)
         if not isinstance(second, float):
-            return (torch.maximum if sign > 0 else torch.minimum)(
-                value, self._tensor(second, scopes[1], guard)
-            )
+            return (torch.maximum if sign > 0 else torch.minimum)(value, self._tensor(second, scopes[1], guard))
         # threshold has gradient 0 at a tie, as ReLU has.
         return F.threshold(value, second, second) if sign > 0 else -F.threshold(-value, -second, -second)
 
@@ -102,11 +98,11 @@ class FormulaActivation(nn.Module):
             return self._condition(tree, variables).to(variables["x"].dtype)
         if name == "where":
             taken = self._condition(operands[0], variables)
-            branches = [
+            if_true, if_false = [
                 self._tensor(branch, _only_where(mask, variables, branch) if guard else variables, guard)
                 for mask, branch in [(taken, operands[1]), (~taken, operands[2])]
             ]
-            return torch.where(taken, *branches)
+            return torch.where(taken, if_true, if_false)
         if name in ("max", "min"):
             return self._larger(operands[0], operands[1], 1 if name == "max" else -1, variables, guard)
         if name == "builtin":

@@ -39,24 +39,18 @@ def parser_for(command: str, examples: str) -> argparse.ArgumentParser:
 
 
 def add_hydra_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "overrides", nargs="*", metavar="key=value", help="a comma, range(5) or glob(*) sweeps"
-    )
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="a comma, range(5) or glob(*) sweeps")
     parser.add_argument("-m", "--multirun", action="store_true", help="accepted, and not needed")
     parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings and train nothing")
     parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)
-    parser.add_argument(
-        "-cd", "--config-dir", type=Path, help="a folder with your own act/ or experiment/ YAML"
-    )
+    parser.add_argument("-cd", "--config-dir", type=Path, help="a folder with your own act/ or experiment/ YAML")
 
 
 def _dispatch(arguments: list[str]) -> int:
     if arguments and not arguments[0].startswith("-"):
         if arguments[0] not in COMMANDS:
             raise unknown("command", arguments[0], COMMANDS)
-        command: Callable[[list[str]], int] = importlib.import_module(
-            f"{__name__}.{arguments[0]}_command"
-        ).main
+        command: Callable[[list[str]], int] = importlib.import_module(f"{__name__}.{arguments[0]}_command").main
         return command(arguments[1:])
     listing = "\n".join(f"  {name:8} {summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(

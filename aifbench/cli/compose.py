@@ -41,6 +41,9 @@ def _quoted(text: str) -> str:
 
 @cache  # composing takes a tenth of a second, and a sweep has few distinct choices of group
 def _compose(choices: tuple[tuple[str, str], ...], config_dir: Path | None) -> Tree:
+    for group, name in choices:
+        if name in catalogue.entries(group) and name in user_options(config_dir, group):
+            raise BadInput(f"{config_dir}/{group}/{name}.yaml has the name of a built-in, which hides it; rename it")
     overrides = [f"{group}={_quoted(name)}" for group, name in choices]
     if config_dir is not None:
         if not config_dir.is_dir():
@@ -80,9 +83,7 @@ def _takes(tree: Tree, key: str) -> bool | None:
 def _known_keys(tree: Tree) -> set[str]:
     options = {f"{group}.{option}" for group in catalogue.GROUPS for option in tree.get(group, {})}
     options |= {f"act.{name}" for name in declared_parameters(str(tree["act"].get("function", "x"))) or ()}
-    return {
-        key for key in [*tree, "experiment", "act.name", *options] if _takes(tree, key) or key == "experiment"
-    }
+    return {key for key in [*tree, "experiment", "act.name", *options] if _takes(tree, key) or key == "experiment"}
 
 
 def _tree(values: dict[str, Any], config_dir: Path | None) -> Tree:
@@ -90,14 +91,22 @@ def _tree(values: dict[str, Any], config_dir: Path | None) -> Tree:
     choices = {group: values[group] for group in catalogue.GROUPS if group in values}
     # A formula or a path cannot be a group's option, and a built-in needs no composing.
     carried = None if choices.get("act") in user_options(config_dir, "act") else choices.pop("act", None)
-    numbers = {
-        key: value for key, value in values.items() if isinstance(value, int | float) and "." not in key
-    }
+    numbers = {key: value for key, value in values.items() if isinstance(value, int | float) and "." not in key}
     tree = _interpolated(_compose(tuple(choices.items()), config_dir), numbers)
+    for group in catalogue.GROUPS.keys() - {"act"}:
+        if not isinstance(tree.get(group, {}), dict):
+            raise BadInput(
+                f"an overlay cannot say `{group}: {tree[group]}`; put `override /{group}: ...` in its defaults"
+            )
     if isinstance(tree["act"], str):  # from an overlay
-        carried = carried or tree["act"]
-    if carried is not None:
-        tree["act"] = {"function": carried}
+        tree["act"] = {"function": tree["act"]}
+    if carried not in (None, tree["act"].get("function")):
+        # What an overlay sets, beyond its own activation's defaults, goes to those that have it.
+        own = str(tree["act"].get("function"))
+        usual = catalogue.parameters(own) if own in catalogue.entries("act") else {}
+        wanted = declared_parameters(carried) or ()
+        kept = {key: value for key, value in tree["act"].items() if key in wanted and value != usual.get(key)}
+        tree["act"] = {"function": carried, **kept}
     return tree
 
 
@@ -118,7 +127,7 @@ def make_request(typed: Sweep, config_dir: Path | None, other_keys: Iterable[str
     for sweep in sweeps:
         for combination in itertools.product(*sweep.values()):
             values = dict(zip(sweep, combination, strict=True))
-            tree, typed_recipe = _tree(values, config_dir), {}
+            tree, typed_recipe = _tree(values, config_dir), Tree()
             for key in values.keys() - catalogue.GROUPS.keys():
                 takes = _takes(tree, key)
                 if takes is False:
@@ -148,9 +157,7 @@ def settings_as_yaml(request: Request) -> str:
     """For --cfg job: one document a run."""
     documents = []
     for spec in request.specs:
-        settings = spec.model_dump(
-            mode="json", exclude_none=True, exclude={"act": {"params", "source", "named"}}
-        )
+        settings = spec.model_dump(mode="json", exclude_none=True, exclude={"act": {"params", "source", "named"}})
         settings["act"] |= spec.act.params
         recipe = spec.recipe
         settings |= {"epochs": sum(recipe.epochs), "lr": recipe.lr, "batch_size": recipe.batch_size}

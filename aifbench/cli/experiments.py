@@ -13,9 +13,7 @@ from aifbench.spec.settings import MAX_RUNS
 def _as_sweep(overrides: Any, config_dir: Path | None) -> Sweep:
     """A YAML list sweeps, and each value reads as it would on the command line."""
     if not isinstance(overrides, dict):
-        raise BadInput(
-            f"an experiment's sets are mappings, such as {{model: cnn, act: [aif, relu]}}, not {overrides}"
-        )
+        raise BadInput(f"an experiment's sets are mappings, such as {{model: cnn, act: [aif, relu]}}, not {overrides}")
     return {
         key: [
             value
@@ -41,9 +39,7 @@ def _narrow(sets: list[Sweep], typed: Sweep) -> list[Sweep]:
 
 def check_size(sweeps: list[Sweep]) -> None:
     if sum(math.prod(map(len, sweep.values())) for sweep in sweeps) > MAX_RUNS:
-        raise BadInput(
-            f"this sweep has over {MAX_RUNS:,} runs, which is the limit; split it into several commands"
-        )
+        raise BadInput(f"this sweep has over {MAX_RUNS:,} runs, which is the limit; split it into several commands")
 
 
 def experiment_sweeps(experiment: dict[str, Any], typed: Sweep, config_dir: Path | None) -> list[Sweep]:

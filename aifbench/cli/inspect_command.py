@@ -55,16 +55,10 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("act", metavar="ACT", help="a name, a formula, file.py:Name or package.module:Name")
     parser.add_argument("params", nargs="*", metavar="act.KEY=VALUE")
     parser.add_argument("--json", action="store_true")
-    parser.add_argument(
-        "--out", type=Path, default=Path("results/runs"), help="the probe and plot go in OUT/probes/"
-    )
+    parser.add_argument("--out", type=Path, default=Path("results/runs"), help="the probe and plot go in OUT/probes/")
     # With a space before it, argparse does not take -x*x for an option.
-    options = parser.parse_intermixed_args(
-        [f" {each}" if re.match(r"-[^-]*x", each) else each for each in arguments]
-    )
-    params = {
-        key.removeprefix("act."): values for key, values in read_overrides(options.params, None).items()
-    }
+    options = parser.parse_intermixed_args([f" {each}" if re.match(r"-[^-]*x", each) else each for each in arguments])
+    params = {key.removeprefix("act."): values for key, values in read_overrides(options.params, None).items()}
     if any(len(values) > 1 for values in params.values()):
         raise BadInput("inspect takes one value for each parameter")
     given = {key: values[0] for key, values in params.items()}
@@ -76,11 +70,7 @@ def main(arguments: list[str]) -> int:
     write_atomically(plot, inspect_figure(found, act_title(act)).png)
     if options.json:
         content = json.loads(found.model_dump_json(include={"act", "act_id", "properties", "health", "cost"}))
-        print(
-            json.dumps(
-                content.pop("properties") | content | {"plot": str(plot)}, indent=1, ensure_ascii=False
-            )
-        )
+        print(json.dumps(content.pop("properties") | content | {"plot": str(plot)}, indent=1, ensure_ascii=False))
     else:
         print(
             act_title(act),

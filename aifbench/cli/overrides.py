@@ -79,17 +79,11 @@ def read_values(key: str, text: str, config_dir: Path | None) -> list[Any]:
         return [catalogue.find(key, piece, own) or piece for piece in split_activations(text)]
     options = dict.fromkeys([*catalogue.entries(key), *own]) if key in catalogue.GROUPS else ()
     values = _hydra_values(key, text.lower() if key in CASELESS_KEYS else text, options)
-    if (
-        len(values) == 1
-        and isinstance(values[0], list)
-        and (key in catalogue.GROUPS or key in ("seed", "lr"))
-    ):
+    if len(values) == 1 and isinstance(values[0], list) and (key in catalogue.GROUPS or key in ("seed", "lr")):
         values = values[0]  # seed=[0,1] can only mean a sweep
     if not values:
         raise BadInput(f"{key}={text} is refused: it gives no value")
-    return (
-        [catalogue.require(key, str(value), own) for value in values] if key in catalogue.GROUPS else values
-    )
+    return [catalogue.require(key, str(value), own) for value in values] if key in catalogue.GROUPS else values
 
 
 def split_argument(argument: str) -> tuple[str, str]:
@@ -97,10 +91,8 @@ def split_argument(argument: str) -> tuple[str, str]:
     if parts is None:
         raise BadInput(f"'{argument}' is not of the form key=value; quote a value that has spaces")
     if re.match(r"hydra[./]", parts[1]):
-        raise BadInput(
-            f"{parts[1]} has no effect here. Use launcher=slurm for a cluster, jobs=N, and out=DIR"
-        )
-    return parts[1], parts[2]
+        raise BadInput(f"{parts[1]} has no effect here. Use launcher=slurm for a cluster, jobs=N, and out=DIR")
+    return re.sub(r"^recipe\.(epochs|lr|batch_size)$", r"\1", parts[1]), parts[2]
 
 
 def read_overrides(arguments: Iterable[str], config_dir: Path | None) -> Sweep:

@@ -13,7 +13,7 @@ from aifbench.cli import add_hydra_options, parser_for
 from aifbench.cli.compose import make_request, settings_as_yaml
 from aifbench.cli.outcome import print_table, report_failures
 from aifbench.cli.overrides import read_overrides
-from aifbench.sweep.probing import measure_missing
+from aifbench.sweep.probing import probe_custom
 from aifbench.sweep.sweep import settle, sweep
 from aifbench.sweep.workers import workers
 
@@ -45,9 +45,7 @@ def main(arguments: list[str]) -> int:
         return 0
     with workers() as pool:
         plan = sweep(settle(request.specs, request.unclaimed, request.launcher, pool), request.launcher, pool)
-        # The report probes built-ins itself, but never runs a formula or code that a record names.
-        for spec in plan.specs.values():
-            if spec.act.kind != "builtin":
-                measure_missing([spec.act], spec.out, pool)
+        for out in {spec.out for spec in plan.specs.values()}:
+            probe_custom([spec.act for spec in plan.specs.values() if spec.out == out], out, pool)
     print_table(plan)
     return report_failures(plan)

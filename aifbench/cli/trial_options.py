@@ -17,7 +17,7 @@ from aifbench.spec.activation import act_spec
 from aifbench.spec.errors import BadInput
 from aifbench.spec.ids import act_id, setting_id
 from aifbench.spec.settings import ActSpec, Frozen, validated
-from aifbench.sweep.probing import PROBE, measure_missing
+from aifbench.sweep.probing import PROBE, probe_custom
 from aifbench.sweep.sweep import settle
 from aifbench.sweep.workers import Workers
 
@@ -43,14 +43,12 @@ class TrialRequest:
 
 def read_trial_request(arguments: list[str], config_dir: Path | None) -> TrialRequest:
     texts = dict(map(split_argument, arguments))
-    options = validated(
-        TrialOptions, {key: texts.pop(key) for key in TrialOptions.model_fields if key in texts}
-    )
+    options = validated(TrialOptions, {key: texts.pop(key) for key in TrialOptions.model_fields if key in texts})
     if "act" not in texts:
         raise BadInput('compare needs a candidate, as in: aifbench compare act="x*erf(softplus(x))"')
     if "seed" in texts:
         raise BadInput("compare takes seeds=N and first_seed=N, not seed=")
-    typed = {"init": ["lsuv"], "seed": [0]} | read_overrides(map("=".join, texts.items()), config_dir)
+    typed = read_overrides(["init=lsuv", "seed=0", *map("=".join, texts.items())], config_dir)
     candidate = make_request(typed, config_dir, other_keys=TrialOptions.model_fields)
     if len({(spec.act.model_dump_json(), spec.out) for spec in candidate.specs}) > 1:
         raise BadInput("compare tries one candidate, in one folder; name its rivals with against=[...]")
@@ -74,26 +72,20 @@ def open_trials(asked: TrialRequest, arguments: list[str], pool: Workers) -> lis
     request, launcher = asked.candidate, asked.candidate.launcher
     bases = settle(request.specs, request.unclaimed, launcher, pool)
     candidate, out = bases[0].act, bases[0].out
-    rivals = [
-        spec.act for spec in settle([bases[0].but(act=act) for act in asked.rivals], (), launcher, pool)
-    ]
+    rivals = [spec.act for spec in settle([bases[0].but(act=act) for act in asked.rivals], (), launcher, pool)]
     found: Probe = pool.ask(PROBE, candidate, out)
     nearest, same_as = found.properties.nearest, found.properties.same_as
     if same_as:
         print(f"{candidate.name} is the same function as {same_as}")
     elif nearest:
-        print(
-            f"the nearest built-in is {nearest}, at most {found.properties.nearest_gap:.3g} away on [-8, 8]"
-        )
+        print(f"the nearest built-in is {nearest}, at most {found.properties.nearest_gap:.3g} away on [-8, 8]")
         rivals.append(act_spec(nearest))
     for fault in found.health["fp32"]:
         print(f"in fp32, the {fault.of} {fault.kind} from x = {fault.x:.4g}")
     distinct = {act_id(act): act for act in rivals if act_id(act) != act_id(candidate)}
     if not distinct:
         raise BadInput(f"{candidate.name} has no rival but itself; name one with against=[...]")
-    measure_missing([act for act in distinct.values() if act.kind != "builtin"], out, pool)
+    probe_custom(distinct.values(), out, pool)
     command = shlex.join(["aifbench", "compare", *arguments])
-    rules = Rules(
-        [candidate, *distinct.values()], asked.options.final_seeds, asked.options.tune, same_as, command
-    )
+    rules = Rules([candidate, *distinct.values()], asked.options.final_seeds, asked.options.tune, same_as, command)
     return [OpenTrial(base, rules) for base in {setting_id(base): base for base in bases}.values()]

@@ -23,9 +23,7 @@ def _runs_left(trial: OpenTrial) -> Iterator[tuple[RunSpec, int]]:
     rules, reach = trial.rules, (1 + MOST_GROWTHS) * trial.rules.tune
     for act in rules.acts:
         searching = len(make_plan([spec for spec in trial.search_specs() if spec.act == act]).pending)
-        at_each_rate = (
-            [trial.spec(act, step, seed) for seed in rules.seeds] for step in range(-reach, reach + 1)
-        )
+        at_each_rate = ([trial.spec(act, step, seed) for seed in rules.seeds] for step in range(-reach, reach + 1))
         yield (
             trial.spec(act, 0, rules.seeds[0]),
             searching + min(len(make_plan(specs).pending) for specs in at_each_rate),
@@ -38,9 +36,7 @@ def describe_plan(trials: Sequence[OpenTrial]) -> Iterator[str]:
     yield f"rivals: {', '.join(act.name for act in rules.acts[1:])}"
     for trial in trials:
         rates = ", ".join(f"{rate_at(trial.base.recipe.lr, step):g}" for step in trial.grid)
-        growth = (
-            f"the grid grows by a factor of {FACTOR} if a winner is on its edge, at most {MOST_GROWTHS} times"
-        )
+        growth = f"the grid grows by a factor of {FACTOR} if a winner is on its edge, at most {MOST_GROWTHS} times"
         yield f"setting: {experiment_title(trial.base)}"
         yield f"  search: learning rates {rates}; {growth}" if rules.tune else "  search: none"
     yield f"final runs: seeds {rules.seeds[0]} to {rules.seeds[-1]}"
@@ -48,6 +44,8 @@ def describe_plan(trials: Sequence[OpenTrial]) -> Iterator[str]:
 
 def estimate(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> str:
     """From a few timed steps of each activation, trained side by side as the runs will be."""
+    for trial in trials:
+        trial.judge_finished_rounds()
     work = [(spec, runs, trial) for trial in trials for spec, runs in _runs_left(trial) if runs]
     total = sum(runs for _, runs, _ in work)
     if not total:
@@ -56,9 +54,7 @@ def estimate(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> 
     if launcher.name != "local":  # the cluster's hardware is not here to be timed
         specs = [spec.but(device="auto") for spec in specs]
     rehearse(specs, True, pool)
-    concurrency, threads = share_machine(
-        specs, total, launcher if launcher.name == "local" else Launcher(), pool
-    )
+    concurrency, threads = share_machine(specs, total, launcher if launcher.name == "local" else Launcher(), pool)
     pool.resize(concurrency)
     jobs = [
         Job(spec, spec.out, threads, concurrency, sharers=_runs_an_activation(trial))
@@ -71,7 +67,7 @@ def estimate(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> 
         return timedelta(seconds=round(busy / concurrency))
 
     most = f", or up to {duration(2 * MOST_GROWTHS)} if the grid grows" if trials[0].rules.tune else ""
-    return f"estimate: {total} runs to train, {concurrency} at once on this machine, in about {duration(0)} (h:mm:ss){most}"
+    return f"estimate: {total} runs to train, {concurrency} at once here, in about {duration(0)} (h:mm:ss){most}"
 
 
 def conduct(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> Plan:
@@ -79,6 +75,7 @@ def conduct(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> P
     sharers = _runs_an_activation(trials[0])
     while True:
         for trial in trials:
+            trial.judge_finished_rounds()  # first, so that a plan on disk never steps back
             trial.save()
         searching = [trial for trial in trials if trial.best is None]
         if not searching:
@@ -88,5 +85,3 @@ def conduct(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> P
         plan = sweep([spec for trial in searching for spec in trial.search_specs()], launcher, pool, sharers)
         if plan.failures:
             return plan
-        for trial in searching:
-            trial.judge_search()

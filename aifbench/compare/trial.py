@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from aifbench.compare.search import MOST_GROWTHS, SEARCH_SEED, best_step, grown, rate_at
 from aifbench.records.folder import folders_by_id, read_record
 from aifbench.records.trials import Arm, SearchRun, Trial, write_trial
+from aifbench.spec.errors import BadInput
 from aifbench.spec.ids import act_id, digest, identify, setting_id
 from aifbench.spec.settings import ActSpec, RunSpec
+from aifbench.sweep.plan import make_plan
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,14 @@ class OpenTrial:
 
     def final_specs(self) -> list[RunSpec]:
         chosen = zip(self.rules.acts, self.best or [], strict=False)
-        return [
-            self.spec(act, step, seed)
-            for act, step in chosen
-            if step is not None
-            for seed in self.rules.seeds
-        ]
+        return [self.spec(act, step, seed) for act, step in chosen if step is not None for seed in self.rules.seeds]
 
-    def judge_search(self) -> None:
+    def _judge_search(self) -> None:
         """With the grid's runs finished: widen it, or end the search."""
         folders = folders_by_id(self.base.out)
         best = [
             best_step(
-                {
-                    step: read_record(folders[identify(self.spec(act, step, SEARCH_SEED)).run_id])
-                    for step in self.grid
-                }
+                {step: read_record(folders[identify(self.spec(act, step, SEARCH_SEED)).run_id]) for step in self.grid}
             )
             for act in self.rules.acts
         ]
@@ -62,6 +56,15 @@ class OpenTrial:
             self.best = best
         else:
             self.grid, self.growths = wider, self.growths + 1
+
+    def judge_finished_rounds(self) -> None:
+        while self.best is None:
+            plan = make_plan(self.search_specs())
+            for damage in plan.failures.values():
+                raise BadInput(damage)
+            if plan.pending:
+                return
+            self._judge_search()
 
     def _arm(self, act: ActSpec, step: int | None) -> Arm:
         search = [self.spec(act, each, SEARCH_SEED) for each in self.grid]

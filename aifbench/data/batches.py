@@ -37,9 +37,7 @@ def shift_and_flip(pixels: Tensor, shifts: Tensor, flips: Tensor) -> Tensor:
 class BatchSource:
     """`rows` narrows the split; `image_size` is None where the inputs are features."""
 
-    def __init__(
-        self, split: Split, device: torch.device, image_size: int | None, rows: Array | None = None
-    ) -> None:
+    def __init__(self, split: Split, device: torch.device, image_size: int | None, rows: Array | None = None) -> None:
         self.device, self.image_size = device, image_size
         self.rows = np.arange(len(split)) if rows is None else rows
         self.labels = torch.as_tensor(split.labels[self.rows].astype(np.int64), device=device)
@@ -60,7 +58,7 @@ class BatchSource:
 
     def _picks(self, order: Tensor, sizes: list[int] | int) -> tuple[Tensor, ...]:
         """Streaming indexes on the host, so that it need not wait for the device."""
-        return (order if self.held is None else order.to(self.device)).split(sizes)  # type: ignore[no-untyped-call]
+        return (order if self.held is None else order.to(self.device)).split(sizes)
 
     def batch_sizes(self, size: int) -> list[int]:
         """A lone last image joins the batch before it, as BatchNorm may have nothing to average."""
@@ -71,14 +69,10 @@ class BatchSource:
 
     def in_order(self, size: int) -> Iterator[Batch]:
         sizes = self.batch_sizes(size)
-        for picks, labels in zip(
-            self._picks(torch.arange(len(self)), sizes), self.labels.split(sizes), strict=True
-        ):
+        for picks, labels in zip(self._picks(torch.arange(len(self)), sizes), self.labels.split(sizes), strict=True):
             yield self._finish(self._raw(picks)), labels
 
-    def shuffled(
-        self, size: int, seed: int, epoch: int, shift: bool = False, flip: bool = False
-    ) -> Iterator[Batch]:
+    def shuffled(self, size: int, seed: int, epoch: int, shift: bool = False, flip: bool = False) -> Iterator[Batch]:
         """An epoch's batches, which depend on the seed and the epoch alone, whatever the device."""
         ordering = torch.Generator().manual_seed(stream_seed(seed, "order", epoch))
         augmenting = torch.Generator().manual_seed(stream_seed(seed, "augment", epoch))

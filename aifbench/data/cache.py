@@ -44,9 +44,7 @@ def _stream_to(path: Path, chunks: Iterable[Array], rows: int, kind: str) -> Non
             bar.update(len(chunk))
 
 
-def converted(
-    dataset: Dataset, kind: str, key: object, convert: Callable[[Split], Iterable[Array]]
-) -> Dataset:
+def converted(dataset: Dataset, kind: str, key: object, convert: Callable[[Split], Iterable[Array]]) -> Dataset:
     """`dataset` with its inputs converted once, and then mapped from disk."""
 
     def convert_split(name: str, split: Split) -> Split:

@@ -68,7 +68,5 @@ def balanced_rows(labels: Array, size: int) -> Array:
     """`size` rows, taken from each class in turn. No seed has a say."""
     classes = len(np.unique(labels))
     if not classes <= size <= len(labels):
-        raise BadInput(
-            f"train_size={size} is refused: for this data set it should be from {classes} to {len(labels)}"
-        )
+        raise BadInput(f"train_size={size} is refused: for this data set it should be from {classes} to {len(labels)}")
     return np.sort(np.lexsort((labels, rank_in_class(labels)))[:size])

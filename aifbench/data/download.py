@@ -52,9 +52,7 @@ class Source:
     def read(self, name: str) -> bytes:
         content = (self.folder / name).read_bytes()
         if not matches(content, self.checksums[name]):
-            raise BadInput(
-                f"{self.folder / name} is truncated or altered; delete it, and it is fetched again"
-            )
+            raise BadInput(f"{self.folder / name} is truncated or altered; delete it, and it is fetched again")
         return content
 
     def extract(self, archive: str, read: Callable[[Path], Members], beside: Path | None = None) -> None:

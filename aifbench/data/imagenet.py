@@ -20,9 +20,7 @@ def _label_flat_folder(images: list[str], root: Path) -> Classes:
     places = [root / "val", root, *list(root.absolute().parents)[:3]]
     solution = next((place / SOLUTION for place in places if (place / SOLUTION).exists()), None)
     if solution is None:
-        raise BadInput(
-            f"{root / 'val'} has no class folders; sort it into them, or put Kaggle's {SOLUTION} in {root}"
-        )
+        raise BadInput(f"{root / 'val'} has no class folders; sort it into them, or put Kaggle's {SOLUTION} in {root}")
     with reading(solution):
         table = pd.read_csv(solution, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
         table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
@@ -50,6 +48,6 @@ def load(spec: DatasetSpec, data_dir: Path) -> Dataset:
         if (root / "train").is_dir() and (root / "val").is_dir():
             return read(root)
     raise BadInput(
-        f"{given} lacks train/ and val/ of ILSVRC 2012, which you must download yourself from image-net.org or Kaggle.\n"
+        f"{given} lacks train/ and val/ of ILSVRC 2012, which you must get from image-net.org or Kaggle.\n"
         "Name your copy with dataset.path=DIR, or use dataset=imagenet20 or dataset=mnist5k."
     )

@@ -15,9 +15,7 @@ FINGERPRINT = "27af532d8aae9e02"
 def _listed_files() -> dict[str, dict[str, str]]:
     """For each archive, the checksum of each file that is taken from it."""
     archives: dict[str, dict[str, str]] = {}
-    for line in lzma.decompress(
-        Path(__file__).with_name("imagenet20_files.txt.xz").read_bytes()
-    ).splitlines():
+    for line in lzma.decompress(Path(__file__).with_name("imagenet20_files.txt.xz").read_bytes()).splitlines():
         archive, name, checksum = line.decode().split()
         archives.setdefault(archive, {})[name] = checksum
     return archives
@@ -34,7 +32,5 @@ def load(spec: DatasetSpec, data_dir: Path) -> Dataset:
         for source in sources.values():
             for name in source.checksums:
                 source.read(name)  # names the file that differs
-        raise BadInput(
-            f"{root} holds images that are not part of imagenet20; remove them, or use dataset=folder"
-        )
+        raise BadInput(f"{root} holds images that are not part of imagenet20; remove them, or use dataset=folder")
     return dataset

@@ -38,9 +38,7 @@ def opened(path: str) -> Iterator[Image.Image]:
                 raise BadInput(f"{path} is {size}, over the limit of 150 megapixels; shrink or remove it")
             yield image
     except (OSError, SyntaxError, ValueError) as error:
-        raise BadInput(
-            f"{path} is not a readable image ({one_line(error)[:60]}); replace or remove it"
-        ) from None
+        raise BadInput(f"{path} is not a readable image ({one_line(error)[:60]}); replace or remove it") from None
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
@@ -63,9 +61,7 @@ def decode(path: str, crop: Crop) -> Array:
     across, down = image.width / width, image.height / height
     right, bottom = min((left + crop.size) * across, image.width), min((top + crop.size) * down, image.height)
     method = Image.Resampling[crop.interpolation.upper()]
-    return np.asarray(
-        image.resize((crop.size, crop.size), method, (left * across, top * down, right, bottom))
-    )
+    return np.asarray(image.resize((crop.size, crop.size), method, (left * across, top * down, right, bottom)))
 
 
 def decode_in_chunks(paths: Array, crop: Crop) -> Iterator[Array]:

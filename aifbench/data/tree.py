@@ -62,9 +62,7 @@ def hold_out(classes: Classes, counts: dict[str, int]) -> tuple[Classes, Classes
     for name, paths in classes.items():
         if counts[name] >= len(paths):
             raise BadInput(f"class '{name}' has too few images to split; add some, or remove the class")
-        shuffled = sorted(
-            paths, key=lambda path: hashlib.sha256(os.fsencode(_spelled(Path(path).name))).digest()
-        )
+        shuffled = sorted(paths, key=lambda path: hashlib.sha256(os.fsencode(_spelled(Path(path).name))).digest())
         chosen = set(shuffled[: counts[name]])
         kept[name] = [path for path in paths if path not in chosen]
         held[name] = [path for path in paths if path in chosen]
@@ -86,9 +84,7 @@ def _fingerprint(splits: list[Split]) -> str:
             stat = os.stat(path)  # noqa: PTH116  (a million paths)
         except OSError as error:
             raise BadInput(f"{path} cannot be read ({error.strerror}); replace or remove it") from None
-        listing.update(
-            os.fsencode(f"{path} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
-        )
+        listing.update(os.fsencode(f"{path} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"))
 
     def hash_contents(draft: Path) -> None:
         with ThreadPoolExecutor() as threads:
@@ -103,15 +99,11 @@ def from_files(train: Classes, val: Classes, test: Classes) -> Dataset:
     """Classes are matched across the splits by name."""
     index = {name: label for label, name in enumerate(sorted(train))}
     if len(index) < 2:
-        raise BadInput(
-            f"the training images have only the class '{next(iter(index))}'; at least two are needed"
-        )
+        raise BadInput(f"the training images have only the class '{next(iter(index))}'; at least two are needed")
     splits = []
     for classes in (train, val, test):
         for name in sorted(classes.keys() - index.keys()):
-            raise BadInput(
-                f"class '{name}' ({classes[name][0]}) has no training images; add some, or rename it"
-            )
+            raise BadInput(f"class '{name}' ({classes[name][0]}) has no training images; add some, or rename it")
         rows = [(path, index[name]) for name in sorted(classes) for path in classes[name]]
         paths, labels = zip(*rows, strict=True)
         splits.append(Split(np.array(paths, object), np.array(labels, np.int64)))

@@ -29,14 +29,8 @@ def create(name: str, pretrained: bool, classes: int, side: int) -> nn.Module:
     try:
         return timm.create_model(name, pretrained=pretrained, num_classes=classes, **size)  # type: ignore[arg-type]
     except Exception as error:  # the hub's client has its own kinds
-        hint = (
-            "fetch its weights with `aifbench data --weights` where there is a network, or "
-            if pretrained
-            else ""
-        )
-        raise BadInput(
-            f"cannot load {name} ({one_line(error)[:160]}); {hint}choose another model.name"
-        ) from None
+        hint = "fetch its weights with `aifbench data --weights` where there is a network, or " if pretrained else ""
+        raise BadInput(f"cannot load {name} ({one_line(error)[:160]}); {hint}choose another model.name") from None
 
 
 class Normalise(nn.Module):

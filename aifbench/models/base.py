@@ -1,8 +1,10 @@
 """What the training loop needs from any model."""
 
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -27,9 +29,7 @@ class Blueprint:
 
     def require_side(self, smallest: int) -> None:
         if self.shape[1] < smallest:
-            raise BadInput(
-                f"image_size={self.shape[1]} is refused: {self.options.kind} needs at least {smallest}"
-            )
+            raise BadInput(f"image_size={self.shape[1]} is refused: {self.options.kind} needs at least {smallest}")
 
 
 class Net(nn.Module):
@@ -67,6 +67,14 @@ class Net(nn.Module):
 
     def sites(self) -> dict[str, Site]:
         return {name: module for name, module in self.named_modules() if isinstance(module, Site)}
+
+
+def seed_globally(seed: int, *purpose: object) -> None:
+    """Seed every generator that a user's activation might draw from."""
+    derived = stream_seed(seed, *purpose)
+    torch.manual_seed(derived)
+    random.seed(derived)
+    np.random.seed(derived % 2**32)
 
 
 def flatten_positions(x: Tensor) -> Tensor:

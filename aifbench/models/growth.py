@@ -50,7 +50,7 @@ def widen(old: GrowingNet, new: GrowingNet, act: ActFactory, noise: float, at_ra
         name: torch.cat([torch.arange(width), torch.randint(width, (new.widths[name] - width,))])
         for name, width in old.widths.items()
     }
-    for below, name in pairwise([None, *old.layers]):
+    for below, name in pairwise(["", *old.layers]):
         source, target = old.layer(name), new.layer(name)
         rows, is_copy = torch.arange(len(source.weight)), torch.zeros(len(source.weight), dtype=torch.bool)
         if name in origins:

@@ -10,7 +10,7 @@ from aifbench.models.base import Layer, Net
 
 def _scale(layer: Layer, factor: Tensor | float) -> None:
     for parameter in layer.parameters():
-        parameter *= factor
+        parameter.mul_(factor)
 
 
 def _to_unit_variance(layer: Layer, inputs: object, output: Tensor) -> Tensor:
@@ -31,6 +31,8 @@ def apply_lsuv(model: Net, batch: Tensor) -> None:
         if isinstance(module, nn.modules.batchnorm._BatchNorm):
             module.training = True
     hooks = [layer.register_forward_hook(_to_unit_variance) for _, layer in hidden]
+    # From below: oversized votes let one capsule win them all, and then the mean length is small too.
+    _scale(output, 1e-3)
     scores = model(batch)
     for hook in hooks:
         hook.remove()

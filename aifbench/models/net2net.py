@@ -22,12 +22,8 @@ class GrowingNet(Net):
         for name, width in widths.items():
             outputs = width * plan.act.shrink
             is_conv = name.startswith("conv")
-            self.layers[name] = (
-                nn.Conv2d(inputs, outputs, 3, padding=1) if is_conv else nn.Linear(inputs, outputs)
-            )
-            self.activations[name] = Site(
-                plan.act, width, pool="max" if name in ("conv1", last_conv) else None
-            )
+            self.layers[name] = nn.Conv2d(inputs, outputs, 3, padding=1) if is_conv else nn.Linear(inputs, outputs)
+            self.activations[name] = Site(plan.act, width, pool="max" if name in ("conv1", last_conv) else None)
             inputs = width * (side // 4) ** 2 if name == last_conv else width
         self.layers["output"] = nn.Linear(inputs, plan.classes)
 

@@ -19,7 +19,9 @@ NOT_HIDDEN = ("sigmoid", "softmax", "tanh", "attention", "glu")
 def is_hidden_activation(name: str, module: nn.Module) -> bool:
     kind = type(module).__name__.lower()
     squashes = any(word in kind for word in NOT_HIDDEN) and "gelu" not in kind
-    return type(module).__module__ in ACTIVATION_MODULES and not squashes and not name.endswith("gate")
+    # Some models define their own, such as MetaFormer's StarReLU.
+    is_activation = type(module).__module__ in ACTIVATION_MODULES or kind in ("starrelu", "squaredrelu")
+    return is_activation and not squashes and not name.endswith("gate")
 
 
 class InTurn(nn.Module):
@@ -59,9 +61,7 @@ def _trace_calls(model: nn.Module, side: int) -> dict[str, list[tuple[int, int]]
     try:
         model.eval()(torch.zeros(2, 3, side, side))
     except Exception as error:
-        raise BadInput(
-            f"this model does not run at image_size={side} ({one_line(error)[:160]}); try its own"
-        ) from None
+        raise BadInput(f"this model does not run at image_size={side} ({one_line(error)[:160]}); try its own") from None
     for hook in hooks:
         hook.remove()
     model.train()
@@ -82,5 +82,7 @@ def swap_activations(model: nn.Module, act: ActFactory, side: int) -> None:
     if not calls:
         raise BadInput("this timm model has no activation module to replace; choose another model.name")
     for name, shapes in calls.items():
+        if name.rpartition(".")[0] in calls:  # a part of an activation that is replaced whole
+            continue
         sites = [Site(act, channels, axis=axis) for channels, axis in shapes]
         model.set_submodule(name, sites[0] if len(sites) == 1 else InTurn(sites))

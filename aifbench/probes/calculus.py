@@ -17,9 +17,7 @@ def derivatives(f: Scalar, x: Tensor, order: int) -> list[Tensor]:
     found = [f(x)]
     for step in range(order):
         if found[-1].requires_grad:
-            found += torch.autograd.grad(
-                found[-1].sum(), x, create_graph=step + 1 < order, materialize_grads=True
-            )
+            found += torch.autograd.grad(found[-1].sum(), x, create_graph=step + 1 < order, materialize_grads=True)
         else:
             found.append(torch.zeros_like(x))
     return [each.detach() for each in found]

@@ -46,9 +46,7 @@ def gradient_flow(act: ActFactory) -> dict[str, list[float]]:
         apply_lsuv(model, x)
         sizes.append(torch.stack([he, default, _gradient_sizes(model, x, labels)]))
     means = torch.stack(sizes).log().mean(0).exp().tolist()
-    return {
-        name: [float(f"{size:.4g}") for size in row] for name, row in zip(INITIALISATIONS, means, strict=True)
-    }
+    return {name: [float(f"{size:.4g}") for size in row] for name, row in zip(INITIALISATIONS, means, strict=True)}
 
 
 @torch.no_grad()

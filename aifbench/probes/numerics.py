@@ -33,9 +33,7 @@ def find_faults(factory: ActFactory, dtype: torch.dtype) -> list[Fault]:
     for of, result in (("value", value), ("gradient", gradient)):
         for kind, is_bad in (("overflows", result.isinf()), ("is NaN", result.isnan())):
             if len(bad := inputs[is_bad.any(1)]):
-                faults.append(
-                    Fault.model_validate({"of": of, "kind": kind, "x": float(bad[bad.abs().argmin()])})
-                )
+                faults.append(Fault.model_validate({"of": of, "kind": kind, "x": float(bad[bad.abs().argmin()])}))
     return faults
 
 
@@ -56,9 +54,7 @@ def measure_cost(factory: ActFactory) -> Cost:
         [each for (module, _), x in zip(rivals, inputs, strict=True) for each in _milliseconds(module, x)]
         for _ in range(COST_ROUNDS)
     ]
-    forward, backward, relu_forward, relu_backward = (
-        round(min(times), 3) for times in zip(*rounds, strict=True)
-    )
+    forward, backward, relu_forward, relu_backward = (round(min(times), 3) for times in zip(*rounds, strict=True))
     return Cost(
         values=inputs[1].numel(),
         threads=torch.get_num_threads(),

@@ -78,9 +78,7 @@ def _nearest(factory: ActFactory, module: nn.Module, wide: Tensor) -> dict[str, 
     others = dict(_builtin_values())
     if factory.spec.kind == "builtin":
         others.pop(factory.spec.function, None)
-    gaps = {
-        name: float((near - values).abs().nan_to_num(math.inf).max()) for name, (values, _) in others.items()
-    }
+    gaps = {name: float((near - values).abs().nan_to_num(math.inf).max()) for name, (values, _) in others.items()}
     name = min(gaps, key=gaps.__getitem__)
     # One that learns is the same only at the start.
     same = torch.allclose(wide, others[name][1], rtol=1e-9, atol=1e-8) and not list(module.parameters())
@@ -104,13 +102,7 @@ def _of_elementwise(factory: ActFactory, module: nn.Module) -> Properties:
         convex=rising_slope,
         monotonic_derivative=rising_slope or falling_slope,
         identity_near_origin=bool(((value / WIDE)[origin] - 1).abs().max() < 1e-4),
-        saturates="both"
-        if flat_left and flat_right
-        else "left"
-        if flat_left
-        else "right"
-        if flat_right
-        else "no",
+        saturates="both" if flat_left and flat_right else "left" if flat_left else "right" if flat_right else "no",
         max_slope=_bound(slope[moderate].abs(), slope.abs()),
         sign_f_df=(_sign(product[moderate & (WIDE < 0)]), _sign(product[moderate & (WIDE > 0)])),
         **_shared(value[moderate], value, f(NORMAL).detach()),

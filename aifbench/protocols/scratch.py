@@ -12,11 +12,10 @@ from aifbench.data.cache import converted
 from aifbench.data.dataset import Dataset
 from aifbench.data.photos import Crop, decode_in_chunks
 from aifbench.models.backbone import pretrained_config
-from aifbench.models.base import Blueprint, Net
+from aifbench.models.base import Blueprint, Net, seed_globally
 from aifbench.models.lsuv import apply_lsuv
 from aifbench.protocols.stage import Inputs, Stage
 from aifbench.spec import catalogue
-from aifbench.spec.ids import stream_seed
 from aifbench.spec.settings import RunSpec
 
 LSUV_BATCH = 128
@@ -40,7 +39,7 @@ def prepare(spec: RunSpec, dataset: Dataset) -> Dataset:
 
 def random_model(spec: RunSpec, plan: Blueprint, **arguments: Any) -> Net:
     """The spec's model with its standard random weights."""
-    torch.manual_seed(stream_seed(spec.seed, "build"))  # for timm's layers and activations' own parameters
+    seed_globally(spec.seed, "build")  # for timm's layers and activations' own parameters
     code = pkgutil.resolve_name(catalogue.about("model", spec.model.kind)["code"])
     model: Net = code(plan, **arguments)
     model.draw_weights(spec.seed)
@@ -59,6 +58,4 @@ def initial_model(spec: RunSpec, plan: Blueprint, inputs: Inputs) -> Net:
 
 
 def stages(spec: RunSpec, plan: Blueprint, inputs: Inputs) -> list[Stage]:
-    return [
-        Stage("train", spec.recipe.epochs[0], spec.recipe.lr, lambda _: initial_model(spec, plan, inputs))
-    ]
+    return [Stage("train", spec.recipe.epochs[0], spec.recipe.lr, lambda _: initial_model(spec, plan, inputs))]

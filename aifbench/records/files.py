@@ -49,13 +49,12 @@ def reading(path: Path) -> Iterator[Path]:
     except DamagedRecord:
         raise
     except Exception as error:  # each parser has its own kinds
+        remains = "its run's folder" if path.suffix != ".pt" and (path.parent / "result.json").exists() else "it"
         cause = one_line(error)
         if isinstance(error, ValidationError):
             fault = error.errors()[0]
             cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        raise DamagedRecord(
-            f"{path} is damaged ({cause}); restore it, or delete it to start afresh"
-        ) from None
+        raise DamagedRecord(f"{path} is damaged ({cause}); restore it, or delete {remains} to start afresh") from None
 
 
 def read_json[T: BaseModel](path: Path, schema: type[T]) -> T:
@@ -63,7 +62,5 @@ def read_json[T: BaseModel](path: Path, schema: type[T]) -> T:
     with reading(path):
         content = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
-            raise DamagedRecord(
-                f"{path} has the newer format {content['format']}; upgrade aifbench to read it"
-            )
+            raise DamagedRecord(f"{path} has the newer format {content['format']}; upgrade aifbench to read it")
         return schema.model_validate(content)

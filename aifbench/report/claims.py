@@ -41,9 +41,7 @@ def _measured(comparison: Comparison) -> str:
 class Evidence:
     """AIF's comparisons in the paper's experiments, and the probes."""
 
-    def __init__(
-        self, experiments: Sequence[Experiment], probes: Mapping[str, Probe], margin: float | None
-    ) -> None:
+    def __init__(self, experiments: Sequence[Experiment], probes: Mapping[str, Probe], margin: float | None) -> None:
         self.probes = probes
         self.comparisons = [
             comparison
@@ -52,9 +50,7 @@ class Evidence:
             for comparison in compare(experiment, aif, margin)
         ]
 
-    def each(
-        self, rival: str, figure: int, claim: str, rule: Callable[[Comparison], tuple[str, str]]
-    ) -> list[Claim]:
+    def each(self, rival: str, figure: int, claim: str, rule: Callable[[Comparison], tuple[str, str]]) -> list[Claim]:
         """One row for each experiment behind a figure of the paper. `claim` has {} for its title."""
         found = [
             Claim(claim.format(each.experiment.title), *rule(each))
@@ -97,33 +93,28 @@ def _converges_sooner(each: Comparison) -> tuple[str, str]:
     ours, theirs, text = _epochs(each)
     if each.finding is None:
         return INCONCLUSIVE, f"{text}; {each.note()}"
-    low, high = of_values(
-        [ours[seed] - theirs[seed] for seed in sorted(ours.keys() & theirs.keys())]
-    ).interval()
+    low, high = of_values([ours[seed] - theirs[seed] for seed in sorted(ours.keys() & theirs.keys())]).interval()
     return _decide(high < 0, low >= 0), f"{text}; 95% interval of the difference {low:+.1f} to {high:+.1f}"
 
 
 def _absolute_accuracy(each: Comparison) -> tuple[str, str]:
     return NOT_COMPARABLE, "; ".join(
-        f"{entry.title} {percent(entry.final('train_acc')) or '–'} training, {percent(entry.final('val_acc')) or '–'} validation"
+        f"{entry.title} {percent(entry.final('train_acc')) or '–'} training, "
+        f"{percent(entry.final('val_acc')) or '–'} validation"
         for entry in (each.candidate, each.rival)
     )
 
 
 def _property(heading: str, holds: Callable[[Properties], object]) -> Callable[[Probe], tuple[str, str]]:
     def rule(probe: Probe) -> tuple[str, str]:
-        return _decide(
-            bool(holds(probe.properties)), True
-        ), f"{heading}: {described(probe.properties)[heading]}"
+        return _decide(bool(holds(probe.properties)), True), f"{heading}: {described(probe.properties)[heading]}"
 
     return rule
 
 
 def _loss_is_convex(probe: Probe) -> tuple[str, str]:
     start, middle, end = probe.loss_on_segment
-    text = (
-        f"a two-unit network has loss {start:g} and {end:g} at two sets of weights, and {middle:.3g} halfway"
-    )
+    text = f"a two-unit network has loss {start:g} and {end:g} at two sets of weights, and {middle:.3g} halfway"
     return _decide(False, middle > (start + end) / 2), text
 
 
@@ -132,14 +123,12 @@ def _gradient_survives(probe: Probe) -> tuple[str, str]:
     kept = [1 / REASONABLE_GRADIENT_RATIO <= ratio <= REASONABLE_GRADIENT_RATIO for ratio in ratios.values()]
     layers = len(next(iter(probe.gradient_flow.values())))
     text = ", ".join(f"{ratio:.2g} with {name}" for name, ratio in ratios.items())
-    return _decide(
-        all(kept), not any(kept)
-    ), f"the first of {layers} layers' gradient over the last's: {text}"
+    return _decide(all(kept), not any(kept)), f"the first of {layers} layers' gradient over the last's: {text}"
 
 
 def _mathematics(evidence: Evidence) -> Iterator[Claim]:
     def order(found: Properties) -> float:
-        return math.inf if found.continuity == "smooth" else found.continuity or 0  # type: ignore[return-value]
+        return math.inf if found.continuity == "smooth" else found.continuity or 0
 
     rules: list[tuple[str, str, Callable[[Properties], object]]] = [
         ("AIF is monotonic for a > 0", "Monotonic", lambda p: p.monotonic),
@@ -182,13 +171,11 @@ def _mathematics(evidence: Evidence) -> Iterator[Claim]:
 
 def _is_non_linear(probe: Probe) -> tuple[str, str]:
     low, high = min(probe.curves.slope), max(probe.curves.slope)
-    return _decide(high > low, True), f"its slope ranges from {low:.3g} to {high:.4g}"
+    return _decide(high > low, True), f"its slope ranges from {low:.3f} to {high:.4g}"
 
 
 def _flat_at_origin(probe: Probe) -> tuple[str, str]:
-    slope = max(
-        abs(slope) for x, slope in zip(probe.curves.x, probe.curves.slope, strict=True) if abs(x) < 0.001
-    )
+    slope = max(abs(slope) for x, slope in zip(probe.curves.x, probe.curves.slope, strict=True) if abs(x) < 0.001)
     return _decide(slope < 0.01, True), f"at most {slope:.1g} for |x| < 0.001"
 
 
@@ -207,28 +194,20 @@ def _is_cheap(evidence: Evidence) -> Claim:
         return Claim(claim, NOT_RUN, "a probe is missing")
     alone = aif.cost.against_relu / swish.cost.against_relu
     text = f"uncompiled, forward and backward take {alone:.1f} times Swish's time"
-    epochs = [
-        each.time_ratio
-        for each in evidence.comparisons
-        if each.rival.act_id == swish.act_id and each.time_ratio
-    ]
+    epochs = [each.time_ratio for each in evidence.comparisons if each.rival.act_id == swish.act_id and each.time_ratio]
     if not epochs:
         return Claim(claim, _decide(alone <= 1.1, False), f"{text}; no epochs were timed")
     text += f"; an epoch takes {min(epochs):.2f} to {max(epochs):.2f} times as long"
     return Claim(claim, _decide(max(epochs) <= 1.1, min(epochs) > 1.1), text)
 
 
-def claims_table(
-    experiments: Sequence[Experiment], probes: Mapping[str, Probe], margin: float | None
-) -> Table:
+def claims_table(experiments: Sequence[Experiment], probes: Mapping[str, Probe], margin: float | None) -> Table:
     """Each heading states the rule for the claims under it."""
     evidence = Evidence(experiments, probes, margin)
     figures = sorted(set(PAPER_FIGURES.values()))
     sections = {
         "Accuracy. Supported if the verdict is better; contradicted if it is worse or equivalent.": [
-            claim
-            for figure in figures
-            for claim in evidence.each("swish", figure, "AIF beats Swish: {}", _is_better)
+            claim for figure in figures for claim in evidence.each("swish", figure, "AIF beats Swish: {}", _is_better)
         ],
         "ResNet20's lead. Contradicted if the interval lies below 2 points; else supported if the verdict is better.": (
             evidence.each("swish", 9, "AIF leads Swish by 2 points: {}", _leads_by_two)
@@ -256,9 +235,8 @@ def claims_table(
         "initialisation; contradicted if with none.": [
             evidence.of_probe("AIF overcomes vanishing gradients in more than 50 layers", _gradient_survives)
         ],
-        "Cost. Supported if an epoch takes at most 10% longer than Swish's in every experiment; contradicted if in none.": [
-            _is_cheap(evidence)
-        ],
+        "Cost. Supported if an epoch takes at most 10% longer than Swish's in every experiment; "
+        "contradicted if in none.": [_is_cheap(evidence)],
         "The question that the paper leaves out. Supported if the verdict is better or worse; contradicted if it is "
         "equivalent.": [
             claim

@@ -87,16 +87,15 @@ class Comparison:
         if any(self.unstable):
             ours, theirs = self.unstable
             notes.append(
-                f"diverged or at chance: {ours} of {len(self.candidate.runs)} runs against {theirs} of {len(self.rival.runs)}"
+                f"diverged or at chance: {ours} of {len(self.candidate.runs)} runs "
+                f"against {theirs} of {len(self.rival.runs)}"
             )
         elif self.finding is None:
             notes.append("needs at least two shared seeds")
         elif self.finding.detectable is not None:
             seeds, margin = self.finding.seeds_needed, f"{100 * self.margin:g}"
             remedy = (
-                f"{seeds} seeds would detect {margin}"
-                if seeds
-                else f"the test set is too small to detect {margin}"
+                f"{seeds} seeds would detect {margin}" if seeds else f"the test set is too small to detect {margin}"
             )
             notes.append(f"these runs can detect {percent(self.finding.detectable)} points; {remedy}")
         if max(self.params_ratio, 1 / self.params_ratio) > 1 + PARAMETER_GAP:
@@ -144,9 +143,7 @@ def _marks(runs: Sequence[Record]) -> np.ndarray:
 def compare(experiment: Experiment, candidate: Entry, margin: float | None = None) -> list[Comparison]:
     """`margin` is a fraction; None takes the data set's own."""
     if margin is None:
-        margin = MARGINS[
-            "digits" if catalogue.about("dataset", experiment.subject[1]).get("digits") else "other"
-        ]
+        margin = MARGINS["digits" if catalogue.about("dataset", experiment.subject[1]).get("digits") else "other"]
     seconds = {row.act_id: row.seconds_per_epoch for row in summarise(experiment)}
     comparisons = []
     for rival in experiment.entries:
@@ -163,10 +160,10 @@ def compare(experiment: Experiment, candidate: Entry, margin: float | None = Non
 
 
 def beats_all(comparisons: Sequence[Comparison]) -> bool:
-    """In a trial that is unfinished, some rivals may not have run yet."""
-    experiments = [each.experiment for each in comparisons]
-    complete = all(each.trial is None or len(each.entries) == len(each.trial.arms) for each in experiments)
-    return complete and all(each.verdict == "better" for each in comparisons)
+    """An unfinished trial has no winner: stopping when it looks good would find too many."""
+    return not any(each.experiment.is_unfinished_trial for each in comparisons) and all(
+        each.verdict == "better" for each in comparisons
+    )
 
 
 def headline(comparisons: Sequence[Comparison]) -> str:
@@ -220,9 +217,7 @@ def verdict_table(by_experiment: Sequence[Sequence[Comparison]]) -> Table:
     table = Table(
         headers,
         [],
-        [
-            "Differences are in points of test accuracy. Time and parameters are the candidate's over the rival's."
-        ],
+        ["Differences are in points of test accuracy. Time and parameters are the candidate's over the rival's."],
     )
     for comparisons in by_experiment:
         table.headings[len(table.rows)] = comparisons[0].experiment.title

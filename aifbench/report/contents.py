@@ -23,9 +23,7 @@ class Contents:
         self.records, self.problems = read_records(root)
         if not self.records:
             raise BadInput(
-                self.problems[0]
-                if self.problems
-                else f"{root} holds no runs; try `aifbench run experiment=demo`"
+                self.problems[0] if self.problems else f"{root} holds no runs; try `aifbench run experiment=demo`"
             )
         self.trials, problems = read_trials(root)
         self.problems += problems
@@ -62,7 +60,7 @@ class Contents:
             yield f"{trial.arms[0].act} is the same function as {trial.same_as}."
         for arm in trial.arms:
             if arm.on_edge:
-                yield f"The best rate of {arm.act}, {arm.lr:g}, is on the edge of the grid: a better one may lie beyond."
+                yield f"The best rate of {arm.act}, {arm.lr:g}, is on the edge of the grid; it may be too low or high."
         data = experiment.spec.dataset.fingerprint
         tried = {
             entry.act_id
@@ -71,9 +69,7 @@ class Contents:
             for entry in each.entries
             if entry.act.kind != "builtin" or (each.trial and entry.act_id == each.trial.arms[0].act_id)
         }
-        caution = " The more are tried, the likelier one wins by luck; confirm it on other data." * (
-            len(tried) > 1
-        )
+        caution = " The more are tried, the likelier one wins by luck; confirm it on other data." * (len(tried) > 1)
         yield f"Candidates tried on this test set in this folder: {len(tried)}.{caution}"
 
     def missing(self) -> Iterator[str]:
@@ -83,21 +79,17 @@ class Contents:
                 yield f"{count} run(s) are {status} and left out; `aifbench status` lists them."
         finished = {record.result.run_id for record in self.records if record.result.status in FINISHED}
         for trial in self.trials:
-            planned = {
-                run for arm in trial.arms for run in [*arm.final, *(each.run_id for each in arm.search)]
-            }
+            planned = {run for arm in trial.arms for run in [*arm.final, *(each.run_id for each in arm.search)]}
             if planned - finished or not any(arm.final for arm in trial.arms):
                 yield f"A trial is unfinished. To carry on: {trial.command}"
         for experiment in self.experiments:
             seeds = {seed for entry in experiment.entries for seed in entry.runs}
             lacks = {entry.title: sorted(seeds - entry.runs.keys()) for entry in experiment.entries}
-            if gaps := [
-                f"{title} lacks seed {', '.join(map(str, gap))}" for title, gap in lacks.items() if gap
-            ]:
+            if gaps := [f"{title} lacks seed {', '.join(map(str, gap))}" for title, gap in lacks.items() if gap]:
                 yield f"{experiment.title}: {'; '.join(gaps)}."
         ran = {PAPER_FIGURES[each.subject] for each in self.experiments if each.is_papers}
         if absent := sorted(set(PAPER_FIGURES.values()) - ran):
-            yield f"No full runs for the paper's figure(s) {', '.join(map(str, absent))}; `aifbench run experiment=paper` has them."
+            yield f"No full runs for figure(s) {', '.join(map(str, absent))}; try `aifbench run experiment=paper`."
         for key, entry in self.entries.items():
             if key not in self.probes:
                 yield f"{entry.title} has no probe, so Table 2 and Figure 11 lack it; its `run` command measures one."

@@ -8,7 +8,7 @@ from aifbench.spec import catalogue
 from aifbench.spec.resolve import default_recipe
 from aifbench.spec.settings import ActSpec, RunSpec
 
-BACKBONE_SIZE = 224  # of the paper's MobileNet
+BACKBONE_SIZE = 224  # of the default backbones
 
 
 def settings_of(spec: RunSpec) -> dict[str, Any]:
@@ -18,10 +18,7 @@ def settings_of(spec: RunSpec) -> dict[str, Any]:
     options = spec.model.model_dump(exclude={"kind", "revision"}, exclude_none=True)
     return (
         {"recipe": spec.recipe.name}
-        | {
-            key if key in ("epochs", "lr", "batch_size") else f"recipe.{key}": value
-            for key, value in recipe.items()
-        }
+        | {key if key in ("epochs", "lr", "batch_size") else f"recipe.{key}": value for key, value in recipe.items()}
         | spec.model_dump(include={"init", "train_size", "image_size", "precision"})
         | {f"model.{key}": value for key, value in options.items()}
         | {"dataset.path": spec.dataset.path if spec.dataset.name == "folder" else None}
@@ -34,16 +31,16 @@ def departures(spec: RunSpec) -> dict[str, Any]:
     if spec.model.kind not in catalogue.entries("model"):
         return settings
     shipped = catalogue.entries("model")[spec.model.kind]
-    own_size = (
-        BACKBONE_SIZE
-        if "name" in shipped
-        else catalogue.about("dataset", spec.dataset.name).get("image_size")
-    )
+    own_size = catalogue.about("dataset", spec.dataset.name).get("image_size")
+    if "name" in shipped:  # only timm knows another backbone's size, so that is always spelled out
+        own_size = BACKBONE_SIZE if spec.model.name == shipped["name"] else None
     recipe_name = spec.recipe.name if spec.recipe.name in catalogue.entries("recipe") else "paper"
     usual = spec.but(recipe=default_recipe(spec.model, spec.dataset.name, recipe_name))
     defaults = settings_of(usual) | {f"model.{key}": value for key, value in shipped.items()}
     defaults |= {"recipe": "paper", "init": "standard", "train_size": None, "dataset.path": None}
     defaults |= {"image_size": own_size, "precision": "auto"}
+    if spec.recipe.epochs != usual.recipe.epochs:  # the same total may be shared out otherwise
+        del defaults["epochs"]
     return {key: value for key, value in settings.items() if value != defaults.get(key)}
 
 
@@ -72,6 +69,7 @@ def act_title(act: ActSpec) -> str:
 
 def command(spec: RunSpec, seeds: Iterable[int]) -> str:
     act = spec.act
+    keys: dict[str, Any]
     if act.kind == "formula":
         keys = {"act": "; ".join([act.function, *(f"{key}={value}" for key, value in act.params.items())])}
     else:
@@ -81,5 +79,7 @@ def command(spec: RunSpec, seeds: Iterable[int]) -> str:
         }
     keys |= {"act.name": act.name} if act.named else {}
     keys = {"model": spec.model.kind, "dataset": spec.dataset.name} | keys | departures(spec)
+    if len(spec.recipe.epochs) > 1 and "epochs" in keys:
+        keys["epochs"] = f"[{','.join(map(str, spec.recipe.epochs))}]"
     keys["seed"] = ",".join(map(str, seeds))
     return shlex.join(["aifbench", "run", *(f"{key}={_as_typed(value)}" for key, value in keys.items())])

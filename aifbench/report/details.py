@@ -20,9 +20,7 @@ def growth_table(experiments: Sequence[Experiment]) -> Table:
         for entry in entries:
             steps = zip(*(run.result.growth for run in entry.done), strict=True)
             sides = [
-                [getattr(each, side) for each in step]
-                for step in steps
-                for side in ("val_acc_before", "val_acc_after")
+                [getattr(each, side) for each in step] for step in steps for side in ("val_acc_before", "val_acc_after")
             ]
             table.rows.append([entry.title, *(percent(statistics.fmean(values)) for values in sides)])
     return table
@@ -60,7 +58,6 @@ def commands_table(experiments: Sequence[Experiment]) -> Table:
         table.headings[len(table.rows)] = experiment.title
         table.rows += [["The whole trial", experiment.trial.command]] if experiment.trial else []
         table.rows += [
-            [entry.title, row.command]
-            for entry, row in zip(experiment.entries, summarise(experiment), strict=True)
+            [entry.title, row.command] for entry, row in zip(experiment.entries, summarise(experiment), strict=True)
         ]
     return table

@@ -86,9 +86,13 @@ class Experiment:
     @property
     def is_papers(self) -> bool:
         """Whether it is one of the paper's experiments, whole and with our recipe for it."""
-        return (
-            not self.trial and self.subject in PAPER_FIGURES and departures(self.spec).keys() <= {"precision"}
-        )
+        return not self.trial and self.subject in PAPER_FIGURES and departures(self.spec).keys() <= {"precision"}
+
+    @property
+    def is_unfinished_trial(self) -> bool:
+        ran = {run.result.run_id for entry in self.entries for run in entry.runs.values()}
+        arms = self.trial.arms if self.trial else []
+        return len(self.entries) < len(arms) or any(not ran.issuperset(arm.final) for arm in arms)
 
     def entry(self, act_id: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.act_id == act_id), None)
@@ -97,9 +101,7 @@ class Experiment:
 def act_order(act: ActSpec) -> tuple[object, ...]:
     """Custom activations, then the paper's, then the rest; a sweep of a parameter in rising order."""
     place = PAPER_ACTS.index(act.function) if act.function in PAPER_ACTS else len(PAPER_ACTS)
-    values = [
-        (key, value if isinstance(value, int | float) else 0) for key, value in sorted(act.params.items())
-    ]
+    values = [(key, value if isinstance(value, int | float) else 0) for key, value in sorted(act.params.items())]
     return act.kind == "builtin", place, act.function, values, act.name
 
 
@@ -146,9 +148,10 @@ def group(records: Iterable[Record], trials: Sequence[Trial] = ()) -> list[Exper
         if run_id not in searching:
             by_setting[record.result.setting_id].append(record)
     for setting_id, runs in by_setting.items():
-        if any(run.result.run_id not in deciding for run in runs):
-            found = entries(runs)
-            experiments.append(Experiment(setting_id, experiment_title(found[0].first.spec), found))
+        found = entries(runs)
+        experiment = Experiment(setting_id, experiment_title(found[0].first.spec), found)
+        if experiment.is_papers or any(run.result.run_id not in deciding for run in runs):
+            experiments.append(experiment)
     uses = Counter(experiment.title for experiment in experiments)
     for experiment in experiments:
         if uses[experiment.title] > 1:  # other data, another revision of the code, or another plan

@@ -17,7 +17,16 @@ from aifbench.spec.ids import act_id
 MOST_OF_A_KIND = 12
 
 
-def draw_all(contents: Contents, omissions: list[str]) -> Iterator[Picture]:
+def _styles(contents: Contents) -> Styles:
+    trained = sorted({record.result.act_id for record in contents.records})
+    return Styles([*trained, *map(act_id, reversed(always_probed()))])
+
+
+def figures_of_probes(contents: Contents) -> Iterator[Picture]:
+    return function_figures(contents.probes, contents.probes_by_title(with_all_builtins=False), _styles(contents))
+
+
+def figures_of_runs(contents: Contents, omissions: list[str]) -> Iterator[Picture]:
     """Whatever is left out for its number is named in `omissions`."""
 
     def limited[T](kind: str, items: Iterator[T]) -> list[T]:
@@ -28,15 +37,10 @@ def draw_all(contents: Contents, omissions: list[str]) -> Iterator[Picture]:
             )
         return kept[:MOST_OF_A_KIND]
 
-    trained = sorted({record.result.act_id for record in contents.records})
-    styles = Styles([*trained, *map(act_id, always_probed())])
-    yield from function_figures(contents.probes, contents.probes_by_title(with_all_builtins=False), styles)
-
+    styles = _styles(contents)
     experiments = [each for each in contents.experiments if any(entry.done for entry in each.entries)]
     # The paper's come first, then one of each other subject, then the rest.
-    firsts = {
-        each.subject: each for each in sorted(experiments, key=lambda each: (each.is_papers, not each.trial))
-    }
+    firsts = {each.subject: each for each in sorted(experiments, key=lambda each: (each.is_papers, not each.trial))}
     ranked = sorted(experiments, key=lambda each: (not each.is_papers, each is not firsts[each.subject]))
     shown = limited("experiments", iter(ranked))
     keys = {each.key for each in shown}
@@ -48,9 +52,7 @@ def draw_all(contents: Contents, omissions: list[str]) -> Iterator[Picture]:
         yield accuracy_against_time(timed, styles)
     yield from limited("sweeps", sweep_figures(contents.experiments, styles))
     yield from limited("learned activations", (figure for each in shown for figure in learned_figures(each)))
-    finished = {
-        record.result.run_id: record for record in contents.records if record.result.status in FINISHED
-    }
+    finished = {record.result.run_id: record for record in contents.records if record.result.status in FINISHED}
     titles = {key: entry.title for key, entry in contents.entries.items()}
     searches = (search_figure(trial, finished, titles, styles) for trial in contents.trials)
     yield from limited("searches", filter(None, searches))

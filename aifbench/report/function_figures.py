@@ -22,9 +22,7 @@ def _draw(panel: Axes, probe: Probe, which: str, reach: float, **style: object) 
 
 
 def _gallery(probes: Mapping[str, Probe], styles: Styles) -> Picture:
-    sheet = Sheet(
-        "fig01_gallery", "Figure 1. The activations that the paper surveys, and AIF", 3, 4, (2.3, 1.9)
-    )
+    sheet = Sheet("fig01_gallery", "Figure 1. The activations that the paper surveys, and AIF", 3, 4, (2.3, 1.9))
     for panel, name in zip(sheet.panels, [*SURVEYED, "aif"], strict=True):
         if probe := probes.get(builtin_id(name)):
             _draw(panel, probe, "f", 4, color=styles.colours[probe.act_id])
@@ -45,9 +43,7 @@ def _aif_figures(probes: Mapping[str, Probe], styles: Styles) -> Iterator[Pictur
     yield sheet.finish()
 
     sheet = Sheet("fig03_aif_eps", "Figure 3. AIF and its derivative for several eps", 1, 2)
-    family = {
-        f"eps = {eps:g}": probes[key] for eps in EPS_VALUES if (key := builtin_id("aif", eps=eps)) in probes
-    }
+    family = {f"eps = {eps:g}": probes[key] for eps in EPS_VALUES if (key := builtin_id("aif", eps=eps)) in probes}
     for probe in family.values():
         for panel, which in zip(sheet.panels, ("f", "slope"), strict=True):
             _draw(panel, probe, which, 1.5, **styles.line(probe.act_id))
@@ -79,9 +75,7 @@ def _gradient_flow(compared: Mapping[str, Probe], styles: Styles) -> Picture:
     )
 
 
-def function_figures(
-    probes: Mapping[str, Probe], compared: Mapping[str, Probe], styles: Styles
-) -> Iterator[Picture]:
+def function_figures(probes: Mapping[str, Probe], compared: Mapping[str, Probe], styles: Styles) -> Iterator[Picture]:
     """`probes` are by id, and `compared` by title."""
     yield _gallery(probes, styles)
     yield from _aif_figures(probes, styles)

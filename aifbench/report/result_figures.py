@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,9 +29,7 @@ def _grid(name: str, title: str, panels: int, size: tuple[float, float]) -> Shee
 
 def forest(by_experiment: Sequence[Sequence[Comparison]], styles: Styles) -> Picture:
     height = 1.1 + 0.27 * max(map(len, by_experiment))
-    sheet = _grid(
-        "forest", "Differences in test accuracy, with 95% intervals", len(by_experiment), (5.2, height)
-    )
+    sheet = _grid("forest", "Differences in test accuracy, with 95% intervals", len(by_experiment), (5.2, height))
     for panel, comparisons in zip(sheet.panels, by_experiment, strict=False):
         first = comparisons[0]
         panel.axvspan(-100 * first.margin, 100 * first.margin, color="#ececec")
@@ -38,13 +37,11 @@ def forest(by_experiment: Sequence[Sequence[Comparison]], styles: Styles) -> Pic
         for row, each in enumerate(comparisons):
             style = styles.marked(each.rival.act_id)
             if each.finding:
-                panel.plot(
-                    [100 * each.finding.ci_low, 100 * each.finding.ci_high], [row, row], color=style["color"]
-                )
+                panel.plot([100 * each.finding.ci_low, 100 * each.finding.ci_high], [row, row], color=style["color"])
             if each.diff is not None:
                 panel.plot(100 * each.diff, row, markersize=6, **style)
             panel.text(1.02, row, each.verdict, transform=panel.get_yaxis_transform(), va="center")
-        panel.set_yticks(range(len(comparisons)), [short(each.rival.title, 24) for each in comparisons])
+        panel.set_yticks(range(len(comparisons)), [f"vs {short(each.rival.title, 24)}" for each in comparisons])
         panel.set(
             ylim=(len(comparisons) - 0.5, -0.5),
             xlabel=f"{short(first.candidate.title, 28)} minus the rival (points)",
@@ -56,12 +53,12 @@ def forest(by_experiment: Sequence[Sequence[Comparison]], styles: Styles) -> Pic
 
 def accuracy_against_time(experiments: Sequence[Experiment], styles: Styles) -> Picture:
     sheet = _grid("accuracy_vs_time", "Test accuracy against training time", len(experiments), (3.4, 2.7))
-    shown = {}
+    shown: dict[str, dict[str, Any]] = {}
     for panel, experiment in zip(sheet.panels, experiments, strict=False):
         timed_on, longest = timing_conditions(experiment), 0.0
         for entry in experiment.entries:
             if runs := [run.result for run in entry.done if conditions(run) == timed_on]:
-                style = shown[entry.title] = styles.marked(entry.act_id) | {"linestyle": "none"}
+                style = shown.setdefault(entry.title, styles.marked(entry.act_id) | {"linestyle": "none"})
                 seconds, accuracies = (
                     [run.train_seconds for run in runs],
                     [100 * (run.test_acc or 0) for run in runs],
@@ -72,9 +69,7 @@ def accuracy_against_time(experiments: Sequence[Experiment], styles: Styles) -> 
         panel.set(title=textwrap.fill(experiment.title, 42), xlabel="seconds", ylabel="test accuracy (%)")
         panel.set_xlim(0, 1.1 * longest or 1)
     sheet.legend(list(shown.items()))
-    return sheet.finish(
-        "Small marks are runs, large ones their mean. A panel holds only runs on like hardware."
-    )
+    return sheet.finish("Small marks are runs, large ones their mean. A panel holds only runs on like hardware.")
 
 
 def _label_setting(panel: Axes, key: str, values: Sequence[float]) -> None:
@@ -87,9 +82,7 @@ def _label_setting(panel: Axes, key: str, values: Sequence[float]) -> None:
     panel.set_xlabel(key)
 
 
-def _against(
-    name: str, title: str, key: str, lines: Mapping[str, Mapping[float, Entry]], styles: Styles
-) -> Picture:
+def _against(name: str, title: str, key: str, lines: Mapping[str, Mapping[float, Entry]], styles: Styles) -> Picture:
     sheet = Sheet(name, f"Accuracy against {key}: {title}", 1, 2)
     legend = []
     for label, by_value in lines.items():
@@ -108,16 +101,12 @@ def _against(
         panel.set_title(heading)
         _label_setting(panel, key, [value for by_value in lines.values() for value in by_value])
     sheet.legend(legend)
-    return sheet.finish(
-        "The mean ± sd over seeds; a gap is a value at which all diverged. Choose on validation."
-    )
+    return sheet.finish("The mean ± sd over seeds; a gap is a value at which all diverged. Choose on validation.")
 
 
 def sweep_figures(experiments: Sequence[Experiment], styles: Styles) -> Iterator[Picture]:
     """One for each family of entries that differ in a single number."""
-    families: dict[tuple[str, str, str], dict[str, dict[float, Entry]]] = defaultdict(
-        lambda: defaultdict(dict)
-    )
+    families: dict[tuple[str, str, str], dict[str, dict[float, Entry]]] = defaultdict(lambda: defaultdict(dict))
     for experiment in (each for each in experiments if not each.trial):
         spec, settings = experiment.spec, settings_of(experiment.spec)
         for key in (key for key in SWEPT if settings.get(key) is not None):
@@ -142,22 +131,17 @@ def search_figure(
 ) -> Picture | None:
     """`records` are the finished ones, by id, and `titles` by act_id."""
     arms = [
-        (arm, [(each.lr, records[each.run_id]) for each in arm.search if each.run_id in records])
-        for arm in trial.arms
+        (arm, [(each.lr, records[each.run_id]) for each in arm.search if each.run_id in records]) for arm in trial.arms
     ]
     arms = [(arm, runs) for arm, runs in arms if runs]
     if not arms:
         return None
     setting = experiment_title(arms[0][1][0][1].spec, ["lr"])
-    title = (
-        f"Validation accuracy against learning rate, in the trial of {short(trial.arms[0].act)}: {setting}"
-    )
+    title = f"Validation accuracy against learning rate, in the trial of {short(trial.arms[0].act)}: {setting}"
     sheet = Sheet(f"search_{trial.model}_{trial.dataset}_{trial.trial_id[:6]}", title, size=(6.4, 3.3))
     (panel,) = sheet.panels
     for arm, runs in arms:
-        accuracy = {
-            lr: 100 * run.epochs[-1].val_acc if run.result.status == "done" else math.nan for lr, run in runs
-        }
+        accuracy = {lr: 100 * run.epochs[-1].val_acc if run.result.status == "done" else math.nan for lr, run in runs}
         panel.plot(list(accuracy), list(accuracy.values()), **styles.marked(arm.act_id))
         if arm.lr in accuracy:
             panel.plot(

@@ -61,9 +61,7 @@ def timing_conditions(experiment: Experiment) -> str:
     """Those that the most activations share. Runs under any other are left out of the times."""
     counts = [Counter(filter(None, map(conditions, entry.done))) for entry in experiment.entries]
     seen = sorted({each for count in counts for each in count})
-    return max(
-        seen, key=lambda each: (sum(each in c for c in counts), sum(c[each] for c in counts)), default=""
-    )
+    return max(seen, key=lambda each: (sum(each in c for c in counts), sum(c[each] for c in counts)), default="")
 
 
 def seconds_per_epoch(run: Record) -> float:
@@ -80,9 +78,7 @@ def validation_target(experiment: Experiment) -> float | None:
 def epochs_to(target: float | None, entry: Entry) -> dict[int, int]:
     """By seed."""
     return {
-        run.result.seed: next(
-            epoch.epoch for epoch in run.epochs if target is None or epoch.val_acc >= target
-        )
+        run.result.seed: next(epoch.epoch for epoch in run.epochs if target is None or epoch.val_acc >= target)
         for run in entry.done
         if not is_at_chance(run)
     }
@@ -114,9 +110,7 @@ def summarise(experiment: Experiment) -> list[Row]:
                 epochs_to_target=statistics.fmean(epochs) if epochs else None,
                 lr=spec.recipe.lr,
                 precision="+".join(sorted(precisions)),
-                paper=PAPERS_FIGURES.get((*experiment.subject, entry.act.name), "")
-                if experiment.is_papers
-                else "",
+                paper=PAPERS_FIGURES.get((*experiment.subject, entry.act.name), "") if experiment.is_papers else "",
                 experiment=experiment.title,
                 setting_id=entry.first.result.setting_id,
                 act_id=entry.act_id,
@@ -133,9 +127,7 @@ def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str
     for experiment in experiments:
         table.headings[len(table.rows)] = experiment.title
         for entry, row in zip(experiment.entries, summarise(experiment), strict=True):
-            accuracy = percent(row.test_mean) + (
-                "" if row.test_std is None else f" ± {percent(row.test_std)}"
-            )
+            accuracy = percent(row.test_mean) + ("" if row.test_std is None else f" ± {percent(row.test_std)}")
             reached = row.epochs_to_target
             table.rows.append([
                 entry.title,

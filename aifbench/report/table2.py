@@ -28,10 +28,7 @@ def described(found: Properties) -> dict[str, str]:
     def yes(value: bool | None) -> str:
         return "–" if value is None else "yes" if value else "no"
 
-    ends = [
-        _number(bound if math.isinf(bound) else round(bound, 3) + 0)
-        for bound in (found.minimum, found.maximum)
-    ]
+    ends = [_number(bound if math.isinf(bound) else round(bound, 3) + 0) for bound in (found.minimum, found.maximum)]
     return {
         "Range": " to ".join(ends),
         "Monotonic": yes(found.monotonic),
@@ -66,7 +63,5 @@ def table2(probes: Mapping[str, Probe]) -> Table:
 def csv_row(probe: Probe) -> dict[str, object]:
     signs = probe.properties.sign_f_df
     return (
-        {"act": probe.act}
-        | probe.properties.model_dump()
-        | {"sign_f_df": signs and "x<0: {}; x>0: {}".format(*signs)}
+        {"act": probe.act} | probe.properties.model_dump() | {"sign_f_df": signs and "x<0: {}; x>0: {}".format(*signs)}
     )

@@ -39,10 +39,7 @@ class Table:
 
     def groups(self) -> list[tuple[str, list[list[str]]]]:
         starts = sorted({0, *self.headings})
-        return [
-            (self.headings.get(a, ""), self.rows[a:b])
-            for a, b in zip(starts, [*starts[1:], None], strict=True)
-        ]
+        return [(self.headings.get(a, ""), self.rows[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True)]
 
     def without_empty_columns(self) -> "Table":
         kept = [at for at in range(len(self.headers)) if any(row[at] for row in self.rows)]
@@ -68,9 +65,7 @@ def as_markdown(table: Table) -> str:
 
     first = ["Experiment"] if table.headings else []
     rows = [[*([table.headings.get(at, "")] if first else []), *row] for at, row in enumerate(table.rows)]
-    body = tabulate(
-        [list(map(cell, row)) for row in rows], [*first, *table.headers], "github", disable_numparse=True
-    )
+    body = tabulate([list(map(cell, row)) for row in rows], [*first, *table.headers], "github", disable_numparse=True)
     return "\n\n".join([body, *map(markdown_text, table.notes)]) + "\n"
 
 
@@ -89,9 +84,7 @@ def as_latex(table: Table) -> str:
     """A tabular for \\input. Its notes are comments, for the user's caption."""
 
     def line(row: Iterable[str]) -> str:
-        cells = [
-            f"\\textbf{{{latex_text(cell)}}}" if isinstance(cell, Bold) else latex_text(cell) for cell in row
-        ]
+        cells = [f"\\textbf{{{latex_text(cell)}}}" if isinstance(cell, Bold) else latex_text(cell) for cell in row]
         # The braces keep a leading [ or * from being read as an option of the line break before.
         return re.sub(r"^(?=[\[*])", "{}", " & ".join(cells)) + r" \\"
 
@@ -100,9 +93,7 @@ def as_latex(table: Table) -> str:
     lines += [f"\\begin{{tabular}}{{l{'r' * (columns - 1)}}}", r"\toprule", line(table.headers)]
     for heading, rows in table.groups():
         lines += [r"\midrule"]
-        lines += (
-            [f"\\multicolumn{{{columns}}}{{l}}{{\\textit{{{latex_text(heading)}}}}} \\\\"] if heading else []
-        )
+        lines += [f"\\multicolumn{{{columns}}}{{l}}{{\\textit{{{latex_text(heading)}}}}} \\\\"] if heading else []
         lines += map(line, rows)
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 

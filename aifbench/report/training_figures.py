@@ -24,9 +24,7 @@ def _mean_with_band(panel: Axes, curves: np.ndarray, style: dict[str, object]) -
     panel.plot(epochs, mean, markevery=max(1, len(epochs) // 12), **style)  # type: ignore[arg-type]
     if len(curves) > 1:
         spread = curves.std(0, ddof=1)
-        panel.fill_between(
-            epochs, mean - spread, mean + spread, color=style["color"], alpha=0.13, linewidth=0
-        )
+        panel.fill_between(epochs, mean - spread, mean + spread, color=style["color"], alpha=0.13, linewidth=0)
 
 
 def _mark_growth(panels: Sequence[Axes], entry: Entry) -> None:
@@ -47,10 +45,9 @@ def accuracy_curves(experiment: Experiment, styles: Styles, is_first: bool) -> P
     entries = [entry for entry in experiment.entries if entry.done]
     model, dataset = experiment.subject
     number = PAPER_FIGURES.get(experiment.subject) or FIGURE_OF_MODEL.get(model)
-    name = f"{f'fig{number:02}' if number else 'curves'}_{model}_{dataset}{'' if is_first else f'_{experiment.key[:6]}'}"
-    prefix = (
-        "" if number is None else f"Figure {number}. " if experiment.is_papers else f"After Figure {number}. "
-    )
+    stem = f"fig{number:02}" if number else "curves"
+    name = f"{stem}_{model}_{dataset}{'' if is_first else f'_{experiment.key[:6]}'}"
+    prefix = "" if number is None else f"Figure {number}. " if experiment.is_papers else f"After Figure {number}. "
     sheet = Sheet(name, prefix + experiment.title, 1, 3 if len(entries) > 1 else 2)
     train, val, *gap = sheet.panels
     # The curves lie too close to read, so a third panel takes away what they share.
@@ -71,14 +68,9 @@ def accuracy_curves(experiment: Experiment, styles: Styles, is_first: bool) -> P
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     _mark_growth(sheet.panels, entries[0])
     sheet.legend(
-        [
-            (f"{short(entry.title, 34)} (n={len(entry.done)})", styles.marked(entry.act_id))
-            for entry in entries
-        ]
+        [(f"{short(entry.title, 34)} (n={len(entry.done)})", styles.marked(entry.act_id)) for entry in entries]
     )
-    return sheet.finish(
-        "The mean over seeds, with a band of one standard deviation. Diverged runs are left out."
-    )
+    return sheet.finish("The mean over seeds, with a band of one standard deviation. Diverged runs are left out.")
 
 
 def learned_figures(experiment: Experiment) -> Iterator[Picture]:
@@ -97,9 +89,7 @@ def learned_figures(experiment: Experiment) -> Iterator[Picture]:
         sheet = Sheet(name, f"What {short(entry.title)} learned: {experiment.title}", 1, len(names) + 1)
         for panel, parameter in zip(sheet.panels, names, strict=False):
             for site, by_epoch in history[parameter].items():
-                panel.plot(
-                    list(by_epoch), [np.mean(values) for values in by_epoch.values()], color=colours[site]
-                )
+                panel.plot(list(by_epoch), [np.mean(values) for values in by_epoch.values()], color=colours[site])
             panel.set(title=parameter, xlabel="epoch")
             panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         shapes, start = sheet.panels[-1], {"color": "#888888", "linestyle": "--"}

@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import re
+from collections.abc import Callable
 
 import jinja2
 
@@ -11,14 +12,12 @@ from aifbench.records.files import write_atomically
 from aifbench.report import comparisons, details, table2
 from aifbench.report.claims import claims_table
 from aifbench.report.contents import Contents
-from aifbench.report.figures import draw_all
+from aifbench.report.figures import figures_of_probes, figures_of_runs
 from aifbench.report.table1 import Row, summarise, table1
 from aifbench.report.tables import Bold, Table, as_csv, as_latex, as_markdown, as_text, markdown_text
 
 # Figures of an earlier report go, so that none outlives its runs. A user's own files stay.
-OUR_FIGURES = re.compile(
-    r"(fig\d\d_|curves_|sweep_|search_|learned_|forest\.|accuracy_vs_time\.)\w*\.?(png|pdf)"
-)
+OUR_FIGURES = re.compile(r"(fig\d\d_|curves_|sweep_|search_|learned_|forest\.|accuracy_vs_time\.)\w*\.?(png|pdf)")
 
 
 def _claims_markdown(claims: Table) -> str:
@@ -41,12 +40,15 @@ def _page(**parts: object) -> str:
     return templates.get_template("index.html").render(version=__version__, **parts)
 
 
-def write_report(contents: Contents) -> tuple[str, list[str]]:
+def write_report(contents: Contents, wait_for_probes: Callable[[], None]) -> tuple[str, list[str]]:
     """Returns the tables for the terminal, and what the folder lacks."""
-    contents.load_probes()
     folder, experiments = contents.root / "report", contents.experiments
-    missing = list(contents.missing())
-    pictures = list(draw_all(contents, missing))
+    omissions: list[str] = []
+    pictures = list(figures_of_runs(contents, omissions))
+    wait_for_probes()
+    contents.load_probes()
+    pictures += figures_of_probes(contents)
+    missing = [*contents.missing(), *omissions]
     probes = contents.probes_by_title(with_all_builtins=True)
     results = table1(experiments, comparisons.winners(contents.comparisons))
     properties, verdicts = table2.table2(probes), comparisons.verdict_table(contents.comparisons)

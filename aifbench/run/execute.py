@@ -25,7 +25,7 @@ def execute(job: Job) -> str:
         if (folder / RESULT).exists() and (status := read_record(folder).result.status) in FINISHED:
             return status
         names = {"model": spec.model.kind, "dataset": spec.dataset.name, "act": spec.act.name}
-        blank = Result(status="running", seed=spec.seed, **names, **ids._asdict())
+        blank = Result.model_validate({"status": "running", "seed": spec.seed, **names, **ids._asdict()})
         write_config(folder, spec)
         try:
             return Session(job, folder, blank).run()

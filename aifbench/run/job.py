@@ -1,10 +1,9 @@
 """What a worker is told about a run. The sweep imports this without torch."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
+import loky
 
 from aifbench.spec.settings import RunSpec
 
@@ -12,10 +11,8 @@ EXECUTE = "aifbench.run.execute:execute"
 
 
 def usable_cores() -> int:
-    """The physical cores' share of the processors that this process may use."""
-    process = psutil.Process()
-    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
-    return min(allowed, psutil.cpu_count(logical=False) or allowed)
+    """Physical cores, within the limits of affinity and of a container."""
+    return loky.cpu_count(only_physical_cores=True)
 
 
 @dataclass(frozen=True)

@@ -37,9 +37,7 @@ def count_gpus(devices: set[str]) -> int:
 
 def rehearse(specs: list[RunSpec], fill_caches: bool) -> None:
     """Build each kind of model once, then fill the caches; a cluster's own nodes fill them there."""
-    kinds = {
-        (spec.model, spec.dataset, spec.image_size, spec.train_size, act_id(spec.act)): spec for spec in specs
-    }
+    kinds = {(spec.model, spec.dataset, spec.image_size, spec.train_size, act_id(spec.act)): spec for spec in specs}
     for spec in kinds.values():
         dataset = load_dataset(spec.dataset, spec.data_dir)
         if spec.train_size is not None:

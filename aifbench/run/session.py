@@ -40,7 +40,7 @@ class Session:
         earlier = self.result.machines[-1] if self.result.machines else None
         self.device = hardware.pick_device(self.spec.device, job.slot)
         self.precision = hardware.pick_precision(
-            self.spec.precision, self.device, earlier and earlier.precision
+            self.spec.precision, self.device, earlier.precision if earlier else None
         )
         # Threads and compilation decide the last bits, so a resumed run keeps them.
         hardware.configure(
@@ -78,9 +78,7 @@ class Session:
 
     def _start_stage(self, stage: Stage, model: Net, span: range) -> Trainer:
         trainer = Trainer(model, self.spec.recipe, self.device, self.precision)
-        self.result.params = sum(
-            parameter.numel() for parameter in model.parameters() if parameter.requires_grad
-        )
+        self.result.params = sum(parameter.numel() for parameter in model.parameters() if parameter.requires_grad)
         self.result.sites = len(model.sites())
         if len(self.epochs) in span:
             trainer.load_state_dict(self.saved.pop("trainer"))
@@ -112,9 +110,7 @@ class Session:
         spec, recipe, epoch = self.spec, self.spec.recipe, len(self.epochs) + 1
         steps = len(self.inputs.train.batch_sizes(recipe.batch_size))
         done = (epoch - span.start) * steps
-        rates = [
-            stage.lr * rate_factor(recipe.schedule, done + step, len(span) * steps) for step in range(steps)
-        ]
+        rates = [stage.lr * rate_factor(recipe.schedule, done + step, len(span) * steps) for step in range(steps)]
         flip = not catalogue.about("dataset", spec.dataset.name).get("digits")
         batches = self.inputs.train.shuffled(recipe.batch_size, spec.seed, epoch, recipe.augment, flip)
         trainer.seed_epoch(spec.seed, epoch)

@@ -54,9 +54,7 @@ def _plain(spelling: str) -> str:
 
 def find(group: str, spelling: str, extra: Iterable[str] = ()) -> str | None:
     """The name that `spelling` stands for, among the built-ins and the user's `extra` names."""
-    names = {
-        _plain(alias): name for name in entries(group) for alias in about(group, name).get("aliases", [])
-    }
+    names = {_plain(alias): name for name in entries(group) for alias in about(group, name).get("aliases", [])}
     names |= {_plain(name): name for name in [*entries(group), *extra]}
     return names.get(_plain(spelling))
 

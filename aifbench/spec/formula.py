@@ -58,9 +58,7 @@ class _Reader:
         return value
 
     def apply(self, node: ast.expr, name: str, *operands: Tree) -> Tree:
-        function = (
-            {"max": max, "min": min}.get(name) or getattr(operator, name, None) or getattr(math, name, None)
-        )
+        function = {"max": max, "min": min}.get(name) or getattr(operator, name, None) or getattr(math, name, None)
         if name not in CONDITIONS and function and all(isinstance(each, float) for each in operands):
             return self.number(node, function, *operands)
         return (name, *operands)
@@ -85,9 +83,7 @@ class _Reader:
             case ast.Name(id=name) if name in CONSTANTS:
                 return CONSTANTS[name]
             case ast.Name(id=name):
-                raise self.error(
-                    node, f"unknown name '{name}'. The input is x; to learn it, append '; {name}=1'"
-                )
+                raise self.error(node, f"unknown name '{name}'. The input is x; to learn it, append '; {name}=1'")
             case ast.UnaryOp(op=ast.UAdd()):
                 return self.read(node.operand, depth)
             case ast.UnaryOp(op=ast.USub()):
@@ -137,9 +133,7 @@ class _Reader:
             raise self.error(node, f"{name} works on channels, so a formula cannot call it")
         settings = catalogue.parameters(name)
         if not 1 <= len(node.args) <= 1 + len(settings):
-            raise self.error(
-                node, f"write {name}({', '.join(['x', *(f'{k}={v}' for k, v in settings.items())])})"
-            )
+            raise self.error(node, f"write {name}({', '.join(['x', *(f'{k}={v}' for k, v in settings.items())])})")
         given = [
             *zip(settings, node.args[1:], strict=False),
             *((each.arg, each.value) for each in node.keywords),
@@ -147,9 +141,7 @@ class _Reader:
         for key, argument in given:
             value = self.read(argument, depth)
             if key not in settings or not isinstance(value, float):
-                raise self.error(
-                    argument, f"{name} takes fixed numbers for: {', '.join(settings) or 'nothing'}"
-                )
+                raise self.error(argument, f"{name} takes fixed numbers for: {', '.join(settings) or 'nothing'}")
             settings[key] = value
         return ("builtin", self.read(node.args[0], depth), name, tuple(settings.items()))
 
@@ -159,9 +151,7 @@ def _declarations(text: FormulaText) -> dict[str, float]:
     for piece in re.finditer(r"[^;,\s][^;,]*", text.python):
         declared = DECLARATION.fullmatch(piece[0])
         if not declared or not abs(float(declared[2])) <= LARGEST:
-            raise text.error(
-                piece.start(), "after ';' come learnable parameters and their starts, such as b=1"
-            )
+            raise text.error(piece.start(), "after ';' come learnable parameters and their starts, such as b=1")
         if declared[1] in {"x", *catalogue.NOT_PARAMETERS, *parameters}:
             raise text.error(piece.start(), f"the name '{declared[1]}' is taken; choose another")
         parameters[declared[1]] = float(declared[2])

@@ -46,9 +46,7 @@ class FormulaText:
 def read_text(typed: str) -> FormulaText:
     """`typed` without its leading `f(x) =`, and with the symbols of print replaced."""
     if len(typed) > MAX_LENGTH:
-        raise BadInput(
-            f"this formula has {len(typed):,} characters, over the limit of 1,000; use file.py:Name"
-        )
+        raise BadInput(f"this formula has {len(typed):,} characters, over the limit of 1,000; use file.py:Name")
     pieces = []
     for position, character in enumerate(typed):
         if character in SUPERSCRIPTS:

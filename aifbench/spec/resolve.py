@@ -60,9 +60,7 @@ def _recipe(tree: Tree, typed: Tree) -> Recipe:
     if not isinstance(recipe["epochs"], list):
         recipe["epochs"] = share_epochs(recipe["epochs"], own["epochs"])
     if len(recipe["epochs"]) != len(own["epochs"]):
-        raise BadInput(
-            f"epochs={recipe['epochs']} is refused: {model['kind']} has {len(own['epochs'])} stage(s)"
-        )
+        raise BadInput(f"epochs={recipe['epochs']} is refused: {model['kind']} has {len(own['epochs'])} stage(s)")
     if model.get("swap") == "head":
         recipe["augment"] = False  # cached features cannot be shifted
     return validated(Recipe, recipe)

@@ -102,7 +102,5 @@ def validated[T: BaseModel](schema: type[T], values: dict[str, Any], prefix: str
             raise unknown("key", key, (prefix + name for name in schema.model_fields)) from None
         if fault["type"] == "missing":
             raise BadInput(f"{key} is not set; give it a value") from None
-        rule = (
-            "should be auto, cpu, cuda or cuda:N" if key == "device" else fault["msg"].removeprefix("Input ")
-        )
+        rule = "should be auto, cpu, cuda or cuda:N" if key == "device" else fault["msg"].removeprefix("Input ")
         raise BadInput(f"{key}={fault['input']} is refused: it {rule}") from None

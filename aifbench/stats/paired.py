@@ -44,9 +44,7 @@ class Difference:
 
     def detectable(self, alpha: float) -> float:
         """The smallest true difference that these runs would find with 80% power."""
-        return self.standard_error() * optimize.brentq(
-            lambda shift: _power(shift, self.seeds, alpha) - POWER, 0, 1e5
-        )
+        return self.standard_error() * optimize.brentq(lambda shift: _power(shift, self.seeds, alpha) - POWER, 0, 1e5)
 
     def seeds_needed(self, margin: float, alpha: float) -> int | None:
         """For 80% power at a difference of `margin`. None if the test set is too small for any number."""

@@ -1,5 +1,6 @@
 """One candidate against all its rivals, with Holm's correction."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,7 +22,11 @@ class Finding:
 
 
 def _holm(p_values: list[float]) -> list[float]:
-    return multipletests(p_values, method="holm")[1].tolist()
+    gc.freeze()  # statsmodels collects garbage on each call, which would walk through every record
+    try:
+        return multipletests(p_values, method="holm")[1].tolist()
+    finally:
+        gc.unfreeze()
 
 
 def judge(differences: Sequence[Difference], margin: float) -> list[Finding]:
@@ -40,8 +45,6 @@ def judge(differences: Sequence[Difference], margin: float) -> list[Finding]:
             findings.append(Finding("better" if each.mean > 0 else "worse", *numbers))
         else:
             findings.append(
-                Finding(
-                    "inconclusive", *numbers, each.detectable(strictest), each.seeds_needed(margin, strictest)
-                )
+                Finding("inconclusive", *numbers, each.detectable(strictest), each.seeds_needed(margin, strictest))
             )
     return findings

@@ -1,5 +1,6 @@
 """From the specs that a command names to the jobs that are still to do."""
 
+import contextlib
 import os
 from collections import Counter
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from aifbench.spec.ids import act_id, identify
 from aifbench.spec.settings import RunSpec
 
 BYTES_A_RUN = 2.5e9
+CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass
@@ -33,6 +35,11 @@ class Plan:
     folders: dict[str, Path] = field(default_factory=dict)
     pending: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
+
+    def find_folders(self) -> None:
+        existing = {out: folders_by_id(out) for out in {spec.out for spec in self.specs.values()}}
+        for run_id, spec in self.specs.items():
+            self.folders[run_id] = existing[spec.out].get(run_id, spec.out / folder_name(spec, run_id))
 
 
 def check_writable(out: Path) -> None:
@@ -55,15 +62,12 @@ def _is_finished(folder: Path, spec: RunSpec) -> bool:
 
 def make_plan(specs: list[RunSpec]) -> Plan:
     plan = Plan()
-    existing = {out: folders_by_id(out) for out in {spec.out for spec in specs}}
     for spec in sorted(specs, key=lambda spec: spec.seed):
-        run_id = identify(spec).run_id
-        if run_id in plan.specs:
-            continue
-        plan.specs[run_id] = spec
-        folder = plan.folders[run_id] = existing[spec.out].get(run_id, spec.out / folder_name(spec, run_id))
+        plan.specs.setdefault(identify(spec).run_id, spec)
+    plan.find_folders()
+    for run_id, spec in plan.specs.items():
         try:
-            if not _is_finished(folder, spec):
+            if not _is_finished(plan.folders[run_id], spec):
                 plan.pending.append(run_id)
         except DamagedRecord as error:
             plan.failures[run_id] = str(error)
@@ -72,8 +76,10 @@ def make_plan(specs: list[RunSpec]) -> Plan:
 
 def fill_machine(gpus: int) -> int:
     """How many runs at once. One thread each gives the most runs an hour, as far as memory allows."""
-    by_memory = max(1, int(psutil.virtual_memory().available / BYTES_A_RUN))
-    return min(gpus or usable_cores(), by_memory)
+    memory = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):  # no container, or no limit
+        memory = min(memory, int(CONTAINER_MEMORY.read_text()))
+    return min(gpus or usable_cores(), max(1, int(memory / BYTES_A_RUN)))
 
 
 def make_jobs(plan: Plan, concurrency: int, threads: int, sharers: int | None) -> dict[str, Job]:

@@ -15,9 +15,7 @@ from aifbench.sweep.workers import call, tune_environment
 try:
     import submitit
 except ImportError:
-    raise BadInput(
-        'launcher=slurm needs submitit; in the aifbench checkout, run: pip install ".[slurm]"'
-    ) from None
+    raise BadInput('launcher=slurm needs submitit; in the aifbench checkout, run: pip install ".[slurm]"') from None
 
 ARRAY_SIZE = 1000  # Slurm's default limit
 TIMEOUTS = 100  # a run resumes after each

@@ -13,9 +13,7 @@ from aifbench.sweep.slurm import run_on_cluster
 from aifbench.sweep.workers import Workers
 
 
-def settle(
-    specs: list[RunSpec], unclaimed: Collection[str], launcher: Launcher, pool: Workers
-) -> list[RunSpec]:
+def settle(specs: list[RunSpec], unclaimed: Collection[str], launcher: Launcher, pool: Workers) -> list[RunSpec]:
     """Refuse bad input, and complete each spec so that it has its ids."""
     for out in {spec.out for spec in specs}:
         check_writable(out)
@@ -51,4 +49,5 @@ def sweep(specs: list[RunSpec], launcher: Launcher, pool: Workers, sharers: int 
         concurrency, threads = share_machine(pending, len(pending), launcher, pool)
         failures = run_locally(make_jobs(plan, concurrency, threads, sharers), pool, concurrency)
     plan.failures.update(failures)
+    plan.find_folders()  # another sweep may have made some, under its own label
     return plan

@@ -61,7 +61,7 @@ class Workers:
             tune_environment()
             context = multiprocessing.get_context("forkserver")
             context.set_forkserver_preload(PRELOADED)
-            self._pool = pebble.ProcessPool(size, initializer=_die_with_parent, context=context)  # type: ignore[arg-type]
+            self._pool = pebble.ProcessPool(size, initializer=_die_with_parent, context=context)
             self.size = size
 
     def submit(self, function: str, *arguments: Any) -> Future[Any]:
@@ -70,11 +70,11 @@ class Workers:
         return self._pool.schedule(call, [function, *arguments])
 
     def ask(self, function: str, *arguments: Any) -> Any:
-        return _answer(self.submit(function, *arguments))
+        return answer(self.submit(function, *arguments))
 
     def ask_each(self, function: str, arguments: Iterable[Any]) -> list[Any]:
         futures = [self.submit(function, argument) for argument in arguments]
-        return list(map(_answer, futures))
+        return list(map(answer, futures))
 
     def stop(self) -> None:
         if self._pool is not None:
@@ -83,7 +83,7 @@ class Workers:
         self._pool, self.size = None, 0
 
 
-def _answer(future: Future[Any]) -> Any:
+def answer(future: Future[Any]) -> Any:
     try:
         return future.result()
     except pebble.ProcessExpired as error:

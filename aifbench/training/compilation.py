@@ -22,10 +22,7 @@ VALUES_AN_IMAGE = 10_000
 def repays(model: Net, example: Tensor, images: int) -> bool:
     """Whether compiling is worth it, for runs that will train on `images` images in all."""
     values: list[int] = []
-    hooks = [
-        site.register_forward_hook(lambda _, x, y: values.append(y.numel()))
-        for site in model.sites().values()
-    ]
+    hooks = [site.register_forward_hook(lambda _, x, y: values.append(y.numel())) for site in model.sites().values()]
     with torch.no_grad():
         model.eval()(example[:1])
     for hook in hooks:

@@ -5,9 +5,12 @@ autograd differentiate it. BatchNorm and pooling are written out, so that they j
 """
 
 import copy
+import pickle
+import random
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -53,9 +56,7 @@ def _norm_backward(x: Tensor, terms: Tensor, grad: Tensor) -> list[Tensor]:
     mean, inverse_sd, scale, _ = terms
     centred, count = x - _per_channel(mean), x.numel() // x.shape[1]
     of_bias, of_weight = _channel_mean(grad), _channel_mean(grad * centred) * inverse_sd
-    of_x = (grad - _per_channel(of_bias) - centred * _per_channel(of_weight * inverse_sd)) * _per_channel(
-        scale
-    )
+    of_x = (grad - _per_channel(of_bias) - centred * _per_channel(of_weight * inverse_sd)) * _per_channel(scale)
     return [of_x, of_weight * count, of_bias * count]
 
 
@@ -109,19 +110,13 @@ def _backward(site: Site, grad: Tensor, winner: Tensor | None, x: Tensor, *rest:
     with torch.enable_grad():
         pre = _normalised(x, terms).detach().requires_grad_()
         shortcut = None if shortcut is None else shortcut.float().detach().requires_grad_()
-        state[: len(learned)] = [
-            each.detach().requires_grad_(on) for each, on in zip(state, learned, strict=False)
-        ]
+        state[: len(learned)] = [each.detach().requires_grad_(on) for each, on in zip(state, learned, strict=False)]
         leaves = [pre, shortcut, *state]
         wanted = [leaf for leaf in leaves if leaf is not None and leaf.requires_grad]
-        found = torch.autograd.grad(
-            _activate(site, pre, shortcut, state), wanted, grad, materialize_grads=True
-        )
+        found = torch.autograd.grad(_activate(site, pre, shortcut, state), wanted, grad, materialize_grads=True)
     by_leaf = dict(zip(wanted, found, strict=True))
     of_x, *of_norm = [by_leaf[pre], None, None] if terms is None else _norm_backward(x, terms, by_leaf[pre])
-    images = [
-        None if each is None else _channels_last(each, x.dtype) for each in (of_x, by_leaf.get(shortcut))
-    ]
+    images = [None if each is None else _channels_last(each, x.dtype) for each in (of_x, by_leaf.get(shortcut))]
     return [*images, *of_norm, *map(by_leaf.get, state)]
 
 
@@ -134,9 +129,7 @@ class _Fused(torch.autograd.Function):
             batch, statistics = x if norm.training else None, norm.buffers()
             which = ("norm", torch.get_num_threads())
             (terms,) = run_kernel(partial(_norm_terms, norm), which, batch, weight, bias, *statistics)
-        y, winner = run_kernel(
-            partial(_forward, site), (identity, "forward"), x, shortcut, noise, terms, *state
-        )
+        y, winner = run_kernel(partial(_forward, site), (identity, "forward"), x, shortcut, noise, terms, *state)
         ctx.save_for_backward(winner, x, shortcut, noise, terms, *state)
         ctx.site, ctx.identity = site, identity
         return y
@@ -152,9 +145,8 @@ def _require_pure(act: nn.Module, x: Tensor) -> None:
     """Recomputing is only right for a function that draws no random number and changes no state."""
 
     def observed() -> str:
-        return repr(
-            [describe(twin), [each.tolist() for each in twin.buffers()], torch.get_rng_state().tolist()]
-        )
+        generators = torch.get_rng_state().tolist(), random.getstate(), pickle.dumps(np.random.get_state())
+        return repr([describe(twin), [each.tolist() for each in twin.buffers()], generators])
 
     twin = copy.deepcopy(act).train()
     before = observed()
@@ -179,6 +171,4 @@ class FusedSite:
         # Only a user's code can tell training from evaluation.
         identity = f"{self.identity}{site.training}" if isinstance(site.act, Guarded) else self.identity
         affine = (None, None) if site.norm is None else (site.norm.weight, site.norm.bias)
-        return _Fused.apply(
-            site, identity, noise, x, shortcut, *affine, *site.act.parameters(), *site.act.buffers()
-        )
+        return _Fused.apply(site, identity, noise, x, shortcut, *affine, *site.act.parameters(), *site.act.buffers())

@@ -18,9 +18,7 @@ def pick_device(asked: str, slot: int = 0) -> torch.device:
         return torch.device("cpu")
     index = int(asked.partition(":")[2] or slot % max(gpus, 1))
     if index >= gpus:
-        raise BadInput(
-            f"device={asked} is refused: torch sees {gpus} GPU(s) here; use device=auto or device=cpu"
-        )
+        raise BadInput(f"device={asked} is refused: torch sees {gpus} GPU(s) here; use device=auto or device=cpu")
     return torch.device("cuda", index)
 
 
@@ -51,9 +49,7 @@ def describe(device: torch.device, precision: Precision, compiled: bool, concurr
         processor = torch.cuda.get_device_name(device)
     else:
         name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
-        processor = (
-            f"{name} ({torch.backends.cpu.get_cpu_capability()}{', bf16' if has_bf16(device) else ''})"
-        )
+        processor = f"{name} ({torch.backends.cpu.get_cpu_capability()}{', bf16' if has_bf16(device) else ''})"
     return Machine(
         device=device.type,
         processor=processor,

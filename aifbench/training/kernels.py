@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.fx.experimental.proxy_tensor import make_fx
 
 KERNELS_KEPT = 400
+BOOKKEEPING = vars(nn.Module()).keys()
 OPTIONS = {
     "compile_threads": 1,  # no helper processes to outlive a killed worker
     # These kernels wait for memory, so recomputing a value beats storing it.
@@ -29,23 +30,20 @@ logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # it rem
 
 
 def describe(module: nn.Module) -> str:
-    """The code and plain attributes of `module`: all that a trace of it takes as constant."""
-    return repr([
-        (type(part), {key: _spelled(value) for key, value in vars(part).items() if key not in _BOOKKEEPING})
+    """All that a trace of `module` takes as constant: its code, its plain attributes, and what it learns."""
+    parts = [
+        (type(part), {key: _spelled(value) for key, value in vars(part).items() if key not in BOOKKEEPING})
         for part in module.modules()
-    ])  # fmt: skip
-
-
-_BOOKKEEPING = vars(nn.Module()).keys()
+    ]
+    state = [(name, each.requires_grad) for name, each in [*module.named_parameters(), *module.named_buffers()]]
+    return repr([parts, state])
 
 
 def _spelled(value: object) -> object:
     return value.tolist() if isinstance(value, Tensor) else value
 
 
-def run_kernel(
-    function: Callable[..., Sequence[Any]], identity: Hashable, *inputs: Tensor | None
-) -> Sequence[Any]:
+def run_kernel(function: Callable[..., Sequence[Any]], identity: Hashable, *inputs: Tensor | None) -> Sequence[Any]:
     """`function(*inputs)`, compiled. `identity` must tell it apart from every other function."""
     tensors = [each for each in inputs if each is not None]
     key = identity, *[None if each is None else (each.shape, each.stride(), each.dtype) for each in inputs]

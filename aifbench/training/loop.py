@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from aifbench.data.batches import Batch
-from aifbench.models.base import Net
+from aifbench.models.base import Net, seed_globally
 from aifbench.spec.ids import stream_seed
 from aifbench.spec.settings import Precision, Recipe
 from aifbench.training.compilation import Forward
@@ -53,7 +53,7 @@ class Trainer:
 
     def seed_epoch(self, seed: int, epoch: int) -> None:
         """Every stream starts afresh each epoch, so a checkpoint needs no random state."""
-        torch.manual_seed(stream_seed(seed, "global", epoch))  # for timm's dropout and random activations
+        seed_globally(seed, "global", epoch)  # for timm's dropout and random activations
         dropout = torch.Generator(self.device).manual_seed(stream_seed(seed, "dropout", epoch))
         for site in self.model.sites().values():
             site.generator = dropout

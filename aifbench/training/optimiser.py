@@ -1,6 +1,7 @@
 """A recipe's optimiser and learning-rate schedule."""
 
 import math
+from typing import Any
 
 import torch
 
@@ -23,7 +24,7 @@ def rate_factor(schedule: str, step: int, steps: int) -> float:
 
 def make_optimiser(model: Net, recipe: Recipe) -> torch.optim.Optimizer:
     of_activations = dict.fromkeys(each for site in model.sites().values() for each in site.act.parameters())
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [each for each in model.parameters() if each not in of_activations]},
         {"params": list(of_activations), "weight_decay": 0.0},
     ]
@@ -31,6 +32,4 @@ def make_optimiser(model: Net, recipe: Recipe) -> torch.optim.Optimizer:
     if recipe.optimizer == "adam":
         return torch.optim.Adam(groups, recipe.lr, weight_decay=recipe.weight_decay, fused=fused)
     nesterov = recipe.optimizer == "nesterov"
-    return torch.optim.SGD(
-        groups, recipe.lr, 0.9, weight_decay=recipe.weight_decay, nesterov=nesterov, fused=fused
-    )
+    return torch.optim.SGD(groups, recipe.lr, 0.9, weight_decay=recipe.weight_decay, nesterov=nesterov, fused=fused)

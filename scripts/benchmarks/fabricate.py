@@ -21,6 +21,7 @@ def specs_of(*overrides: str) -> list[RunSpec]:
 def fabricate(out: Path, spec: RunSpec, accuracy: float | None, threads: int = 1, params: int = 1000) -> Path:
     """A run whose test accuracy is about `accuracy`; None makes it diverge."""
     spec = spec.but(dataset=spec.dataset.model_copy(update={"fingerprint": f"made-up {spec.dataset.name}"}))
+    spec = spec.but(image_size=spec.image_size or 224)
     ids = identify(spec)
     random = np.random.default_rng(stream_seed(0, ids.run_id))
     stages = [str(stage) for stage, epochs in enumerate(spec.recipe.epochs) for _ in range(epochs)]

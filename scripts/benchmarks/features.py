@@ -16,9 +16,7 @@ def startup(bench: Bench) -> Rows:
         times = []
         for _ in range(5):
             start = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-m", "aifbench", *arguments], cwd=bench.scratch, capture_output=True
-            )
+            subprocess.run([sys.executable, "-m", "aifbench", *arguments], cwd=bench.scratch, capture_output=True)
             times.append(time.perf_counter() - start)
         yield {"command": " ".join(arguments), "s": statistics.median(times)}
 
@@ -59,9 +57,7 @@ def streaming(bench: Bench) -> Rows:
             "epochs=1",
             "compile=false",
         ]
-        racer = bench.alone(
-            "run", *model, "dataset=folder", f"dataset.path={folder}", AIFBENCH_CACHE=str(cache)
-        )
+        racer = bench.alone("run", *model, "dataset=folder", f"dataset.path={folder}", AIFBENCH_CACHE=str(cache))
         yield {
             "images": 5000 * copies,
             "whole command, s": racer.seconds,

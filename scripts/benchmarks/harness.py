@@ -42,9 +42,7 @@ class Racer:
 
     def _note_memory(self, pid: int) -> None:
         with contextlib.suppress(psutil.Error):
-            usage = [
-                each.memory_info() for each in [psutil.Process(pid), *psutil.Process(pid).children(True)]
-            ]
+            usage = [each.memory_info() for each in [psutil.Process(pid), *psutil.Process(pid).children(True)]]
             self.peak_resident = max(self.peak_resident, *(each.rss for each in usage))
             self.peak_unpageable = max(self.peak_unpageable, sum(each.rss - each.shared for each in usage))
 

@@ -55,9 +55,7 @@ def _epochs(bench: Bench, overrides: list[str], flags: list[str]) -> Rows:
         theirs, textbook = {}, []
         if model in YARDSTICK_MODELS:
             data = _yardsticks_data(bench, model)
-            theirs = {
-                act: _experts(bench, data, model, act, *flags) for act in ours if act in ("aif", "relu")
-            }
+            theirs = {act: _experts(bench, data, model, act, *flags) for act in ours if act in ("aif", "relu")}
             if bench.options.textbook:
                 textbook = [bench.python(bench.options.yardstick.absolute(), data, model, "aif", "textbook")]
         race(*ours.values(), *(racer for pair in theirs.values() for racer in pair), *textbook)

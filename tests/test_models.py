@@ -65,7 +65,7 @@ def test_every_model_learns_with_lsuv(model):
 
 
 def test_lsuv_gives_unit_variance_and_short_capsules():
-    _, inputs, net = build(*SMALL, "model=capsnet", "act=aif", "init=lsuv")
+    _, inputs, net = build(*SMALL, "model=capsnet", "act=aif", "init=lsuv", "image_size=28")
     spreads = []
     for _, layer in net.fresh_layers():
         layer.register_forward_hook(lambda _, x, y: spreads.append(y.std().item()))

@@ -115,3 +115,15 @@ def test_every_model_trains_and_resumes(model, device, tmp_path):
     (result,) = results(tmp_path)
     assert result["test_acc"] > 0.5
     assert [(machine["device"], machine["compiled"]) for machine in result["machines"]] == [(device, True)]
+
+
+def test_a_cluster_job_that_is_told_to_leave_requeues_and_resumes(tmp_path):
+    launcher = ["launcher=slurm", "launcher.cluster=local", "launcher.gpus=0", "launcher.cpus=1"]
+    process = start("run", *SMALL, *launcher, "epochs=12", "compile=false", cwd=tmp_path)
+    wait_until(lambda: epochs_done(tmp_path) >= 1)
+    family = psutil.Process(process.pid).children(recursive=True)
+    next(each for each in family if "submitit.core._submit" in each.cmdline()).send_signal(signal.SIGUSR2)
+    errors = process.communicate(timeout=200)[1]
+    assert process.returncode == 0, errors
+    logs = "".join(path.read_text() for path in tmp_path.rglob("*_log.*"))
+    assert "Requeued" in logs and logs.count("epoch 1/12") == 1 and results(tmp_path)[0]["status"] == "done"

@@ -99,6 +99,23 @@ def fused_site(act, **params):
     return site
 
 
+def test_a_narrow_site_is_right_with_its_pixels_folded_together():
+    """Four fp32 channels fold as ResNet20's sixteen do in bf16, and can be held to fp32's tolerance."""
+    plain = Site(ActFactory(act_spec("aif")), 4, norm=True)
+    fused = copy.deepcopy(plain)
+    fused.fused = FusedSite(2)
+    x, shortcut, upstream = (100 * torch.arange(3.0).view(3, 1, 1, 1, 1).eq(0) + torch.randn(3, 2, 3, 8, 4)).movedim(
+        -1, 2
+    )
+
+    def everything(site):
+        leaves = [x.detach().requires_grad_(), shortcut.detach().requires_grad_()]
+        y = site(*leaves)
+        return y, torch.autograd.grad(y, [*leaves, *site.parameters()], upstream), site.norm.state_dict()
+
+    torch.testing.assert_close(everything(fused), everything(plain), atol=2e-3, rtol=1e-3)
+
+
 def test_a_frozen_activations_kernel_is_not_reused_for_one_that_learns():
     for learns in (False, True):
         site = fused_site("test_tuned_path:Scaled", learns=learns)

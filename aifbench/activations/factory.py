@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -37,19 +37,17 @@ def _state_size(module: nn.Module) -> int:
 class ActFactory:
     """Calling it with a channel count makes a module, which expects its channels on axis 1."""
 
-    # What one output depends on: one value alone, the channels at one position, or anything.
-    acts_on: Literal["values", "channels", "tensor"]
-
     def __init__(self, spec: ActSpec) -> None:
         self.spec = spec
         self.code: Callable[..., Any]
+        self.elementwise: bool  # known to treat every value alike, whatever its channel
         if spec.kind == "builtin":
             about = catalogue.about("act", spec.function)
-            self.code, self.acts_on = pkgutil.resolve_name(about["code"]), about["acts_on"]
+            self.code, self.elementwise = pkgutil.resolve_name(about["code"]), about["elementwise"]
         elif spec.kind == "formula":
-            self.code, self.acts_on = FormulaActivation, "values"
+            self.code, self.elementwise = FormulaActivation, True
         else:
-            self.code, self.acts_on = import_code(spec.function, spec.source), "tensor"
+            self.code, self.elementwise = import_code(spec.function, spec.source), False
         self.channel_arguments = CHANNEL_ARGUMENTS
         if spec.kind == "code" and "dim" in signature(self.code):
             # To torch, `dim` is an axis; to many models, a width. Only a width sizes the parameters.

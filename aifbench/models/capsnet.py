@@ -65,4 +65,5 @@ class CapsNet(Net):
         return torch.where(right, F.relu(0.9 - scores) ** 2, 0.5 * F.relu(scores - 0.1) ** 2).sum(1).mean()
 
     def output_scale(self, scores: Tensor) -> Tensor:
-        return scores.mean()
+        """With few positions, one capsule wins every vote before the mean gets there, so the longest counts too."""
+        return torch.maximum(scores.mean(), scores.amax(1).mean() / 2)

@@ -29,7 +29,7 @@ class Site(nn.Module):
         super().__init__()
         self.norm = nn.BatchNorm2d(width * act.shrink) if norm else None
         self.act = act(width * act.shrink)
-        self.shrink, self.grouping = act.shrink, act.grouping
+        self.shrink, self.grouping, self.elementwise = act.shrink, act.grouping, act.elementwise
         self.width, self.pool, self.dropout, self.axis = width, pool, dropout, axis
         # The trainer sets these two: a compiled twin of `plain`, and the dropout stream.
         self.fused: Callable[[Site, Tensor, Tensor | None, Tensor | None], Tensor] | None = None

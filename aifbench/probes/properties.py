@@ -68,7 +68,7 @@ def _sign(values: Tensor) -> str:
 
 @cache
 def _builtin_values() -> dict[str, tuple[Tensor, Tensor]]:
-    names = [name for name in catalogue.entries("act") if catalogue.about("act", name)["acts_on"] == "values"]
+    names = [name for name in catalogue.entries("act") if catalogue.about("act", name)["elementwise"]]
     modules = {name: ActFactory(act_spec(name))(1) for name in names}
     return {name: (module(NEAR), module(WIDE)) for name, module in modules.items()}
 

@@ -150,7 +150,7 @@ def group(records: Iterable[Record], trials: Sequence[Trial] = ()) -> list[Exper
     for setting_id, runs in by_setting.items():
         found = entries(runs)
         experiment = Experiment(setting_id, experiment_title(found[0].first.spec), found)
-        if experiment.is_papers or any(run.result.run_id not in deciding for run in runs):
+        if (experiment.is_papers and len(found) > 1) or any(run.result.run_id not in deciding for run in runs):
             experiments.append(experiment)
     uses = Counter(experiment.title for experiment in experiments)
     for experiment in experiments:

@@ -129,7 +129,7 @@ class _Reader:
         return self.apply(node, name, *operands)
 
     def builtin(self, node: ast.Call, name: str, depth: int) -> Tree:
-        if catalogue.about("act", name)["acts_on"] != "values":
+        if not catalogue.about("act", name)["elementwise"]:
             raise self.error(node, f"{name} works on channels, so a formula cannot call it")
         settings = catalogue.parameters(name)
         if not 1 <= len(node.args) <= 1 + len(settings):

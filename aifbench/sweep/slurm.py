@@ -1,22 +1,25 @@
 """Running jobs on a Slurm cluster, through submitit."""
 
 import itertools
+import logging
 import os
+import pkgutil
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from aifbench.run.job import EXECUTE, Job
 from aifbench.run.progress import say
-from aifbench.spec.errors import BadInput, WorkerError, one_line
+from aifbench.spec.errors import BadInput, one_line
 from aifbench.spec.settings import Launcher
-from aifbench.sweep.workers import call, tune_environment
+from aifbench.sweep.workers import tune_environment
 
 try:
     import submitit
 except ImportError:
     raise BadInput('launcher=slurm needs submitit; in the aifbench checkout, run: pip install ".[slurm]"') from None
 
+logging.getLogger("submitit").setLevel(logging.ERROR)  # it writes to stdout, on each poll if sacct is off
 ARRAY_SIZE = 1000  # Slurm's default limit
 TIMEOUTS = 100  # a run resumes after each
 
@@ -27,9 +30,9 @@ class ClusterRun(submitit.helpers.Checkpointable):
     def __call__(self, job: Job) -> str | None:
         """The cause of a failure, if any."""
         try:
-            call(EXECUTE, replace(job, wait=True))
-        except (BadInput, WorkerError) as error:
-            return str(error)
+            pkgutil.resolve_name(EXECUTE)(replace(job, wait=True))
+        except Exception as error:  # not SystemExit: submitit raises that once it has requeued the job
+            return one_line(error)
         return None
 
 

@@ -36,7 +36,7 @@ def _die_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def call(function: str, *arguments: Any) -> Any:
+def _call(function: str, *arguments: Any) -> Any:
     """Call module:function. Naming it by text keeps torch, and torch's exceptions, out of the caller."""
     try:
         return pkgutil.resolve_name(function)(*arguments)
@@ -67,7 +67,7 @@ class Workers:
     def submit(self, function: str, *arguments: Any) -> Future[Any]:
         self.resize(self.size or 1)
         assert self._pool is not None
-        return self._pool.schedule(call, [function, *arguments])
+        return self._pool.schedule(_call, [function, *arguments])
 
     def ask(self, function: str, *arguments: Any) -> Any:
         return answer(self.submit(function, *arguments))

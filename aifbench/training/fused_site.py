@@ -7,6 +7,7 @@ autograd differentiate it. BatchNorm and pooling are written out, so that they j
 import copy
 import pickle
 import random
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -20,44 +21,65 @@ from aifbench.activations.custom import Guarded
 from aifbench.models.site import Site
 from aifbench.training.kernels import describe, run_kernel
 
+VECTOR_BYTES = 64
+
 
 def _per_channel(values: Tensor) -> Tensor:
     return values[:, None, None]
 
 
-def _channel_mean(x: Tensor) -> Tensor:
+def _fold(x: Tensor, channels: int) -> Tensor:
+    """The same channels-last memory as `channels` wide: neighbouring pixels side by side, or apart again."""
+    return x.movedim(1, -1).reshape(len(x), x.shape[2], -1, channels).movedim(-1, 1)
+
+
+def _pixels_a_vector(site: Site, x: Tensor) -> int:
+    """16 bf16 channels fill half a vector, and half-filled loops are twice as slow."""
+    pixels = VECTOR_BYTES // (x.shape[1] * x.element_size())
+    foldable = site.elementwise and not site.pool and not site.dropout
+    return pixels if foldable and pixels and x.shape[3] % pixels == 0 else 1
+
+
+def _channel_mean(x: Tensor, pixels: int) -> Tensor:
     """Image by image, then over images: each thread reads its own stretch of memory, once."""
-    return x.sum((2, 3)).sum(0) / (x.numel() // x.shape[1])
+    means = x.sum((2, 3)).sum(0).view(pixels, -1).sum(0) / (x.numel() // x.shape[1] * pixels)
+    return _tiled(means, pixels)
+
+
+def _tiled(values: Tensor, pixels: int) -> Tensor:
+    # as_strided makes Inductor store the copies; indexing them in place would not vectorise.
+    return values.repeat(pixels).as_strided([pixels * len(values)], [1])
 
 
 def _channels_last(x: Tensor, dtype: torch.dtype) -> Tensor:
     return x.to(dtype).movedim(1, -1).contiguous().movedim(-1, 1)
 
 
-def _norm_terms(norm: nn.BatchNorm2d, x: Tensor | None, *state: Tensor) -> list[Tensor]:
-    """The mean, 1/sd, scale and shift, from the batch `x` or else from the running statistics."""
+def _norm_terms(norm: nn.BatchNorm2d, pixels: int, x: Tensor | None, *state: Tensor) -> list[Tensor]:
+    """The mean, 1/sd, scale and shift of each folded channel, from the batch `x` or else the running statistics."""
     weight, bias, running_mean, running_var, batches = state
     mean, variance = running_mean, running_var
     if x is not None:
+        channels, count = len(weight), x.numel() // len(weight)
         # About one of its own values, the one-pass variance does not cancel.
         pivot = x[0, :, x.shape[2] // 2, x.shape[3] // 2].float()
-        centred = x - _per_channel(pivot)
-        offset, count = _channel_mean(centred), x.numel() // x.shape[1]
-        mean, variance = pivot + offset, (_channel_mean(centred * centred) - offset * offset).clamp_min(0)
+        centred = _fold(x, pixels * channels) - _per_channel(_tiled(pivot, pixels))
+        offset, square = (_channel_mean(each, pixels)[:channels] for each in (centred, centred * centred))
+        mean, variance = pivot + offset, (square - offset * offset).clamp_min(0)
         running_mean.lerp_(mean, norm.momentum or 0)
         running_var.lerp_(variance * count / (count - 1), norm.momentum or 0)
         batches.add_(1)
     inverse_sd = (variance + norm.eps).rsqrt()
-    return [torch.stack([mean, inverse_sd, weight * inverse_sd, bias - mean * weight * inverse_sd])]
+    return [torch.stack([mean, inverse_sd, weight * inverse_sd, bias - mean * weight * inverse_sd]).repeat(1, pixels)]
 
 
-def _norm_backward(x: Tensor, terms: Tensor, grad: Tensor) -> list[Tensor]:
-    """The gradients of BatchNorm's input, weight and bias."""
+def _norm_backward(x: Tensor, terms: Tensor, grad: Tensor, channels: int) -> list[Tensor]:
+    """The gradients of BatchNorm's folded input, and of its weight and bias."""
     mean, inverse_sd, scale, _ = terms
-    centred, count = x - _per_channel(mean), x.numel() // x.shape[1]
-    of_bias, of_weight = _channel_mean(grad), _channel_mean(grad * centred) * inverse_sd
+    centred, count, pixels = x - _per_channel(mean), x.numel() // channels, x.shape[1] // channels
+    of_bias, of_weight = _channel_mean(grad, pixels), _channel_mean(grad * centred, pixels) * inverse_sd
     of_x = (grad - _per_channel(of_bias) - centred * _per_channel(of_weight * inverse_sd)) * _per_channel(scale)
-    return [of_x, of_weight * count, of_bias * count]
+    return [of_x, of_weight[:channels] * count, of_bias[:channels] * count]
 
 
 def _pool(y: Tensor, kind: str) -> tuple[Tensor, Tensor | None]:
@@ -92,17 +114,27 @@ def _activate(site: Site, x: Tensor, shortcut: Tensor | None, state: list[Tensor
     return functional_call(site.act, dict(zip(names, state, strict=True)), site.add_shortcut(x, shortcut))
 
 
+def _refolded(images: Sequence[Tensor | None], before: int, after: int) -> list[Any]:
+    return [each if each is None or before == after else _fold(each, after) for each in images]
+
+
 def _forward(site: Site, x: Tensor, *rest: Any) -> list[Tensor | None]:
+    """The output, and the winners of max-pooling."""
     shortcut, noise, terms, *state = rest
+    widths = x.shape[1], x.shape[1] if terms is None else terms.shape[1]
+    x, shortcut = _refolded([x, shortcut], *widths)
     y, winner = _activate(site, _normalised(x, terms), shortcut, state), None
     if site.pool is not None:
         y, winner = _pool(y, site.pool)
-    return [None if each is None else _channels_last(each, x.dtype) for each in (site.drop(y, noise), winner)]
+    outputs = [None if each is None else _channels_last(each, x.dtype) for each in (site.drop(y, noise), winner)]
+    return _refolded(outputs, *reversed(widths))
 
 
 def _backward(site: Site, grad: Tensor, winner: Tensor | None, x: Tensor, *rest: Any) -> list[Tensor | None]:
     """The gradients of x, the shortcut, BatchNorm's weight and bias, and the activation's state."""
     shortcut, noise, terms, *state = rest
+    widths = x.shape[1], x.shape[1] if terms is None else terms.shape[1]
+    x, shortcut, grad = _refolded([x, shortcut, grad], *widths)
     grad = site.drop(grad.float(), noise)
     if site.pool is not None:
         grad = _unpool(grad, winner, x)
@@ -115,9 +147,9 @@ def _backward(site: Site, grad: Tensor, winner: Tensor | None, x: Tensor, *rest:
         wanted = [leaf for leaf in leaves if leaf is not None and leaf.requires_grad]
         found = torch.autograd.grad(_activate(site, pre, shortcut, state), wanted, grad, materialize_grads=True)
     by_leaf = dict(zip(wanted, found, strict=True))
-    of_x, *of_norm = [by_leaf[pre], None, None] if terms is None else _norm_backward(x, terms, by_leaf[pre])
+    of_x, *of_norm = [by_leaf[pre], None, None] if terms is None else _norm_backward(x, terms, by_leaf[pre], widths[0])
     images = [None if each is None else _channels_last(each, x.dtype) for each in (of_x, by_leaf.get(shortcut))]
-    return [*images, *of_norm, *map(by_leaf.get, state)]
+    return [*_refolded(images, *reversed(widths)), *of_norm, *map(by_leaf.get, state)]
 
 
 class _Fused(torch.autograd.Function):
@@ -127,8 +159,9 @@ class _Fused(torch.autograd.Function):
         terms = None
         if (norm := site.norm) is not None:
             batch, statistics = x if norm.training else None, norm.buffers()
-            which = ("norm", torch.get_num_threads())
-            (terms,) = run_kernel(partial(_norm_terms, norm), which, batch, weight, bias, *statistics)
+            pixels = _pixels_a_vector(site, x)
+            which = ("norm", pixels, torch.get_num_threads())
+            (terms,) = run_kernel(partial(_norm_terms, norm, pixels), which, batch, weight, bias, *statistics)
         y, winner = run_kernel(partial(_forward, site), (identity, "forward"), x, shortcut, noise, terms, *state)
         ctx.save_for_backward(winner, x, shortcut, noise, terms, *state)
         ctx.site, ctx.identity = site, identity

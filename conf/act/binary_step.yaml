@@ -3,4 +3,4 @@ about:
   title: Binary step
   summary: "1 for x ≥ 0, 0 below"
   code: aifbench.activations.binary_step:BinaryStep
-  acts_on: values
+  elementwise: true

@@ -3,5 +3,5 @@ about:
   title: ELU
   summary: "x for x ≥ 0, alpha·(exp(x) − 1) below"
   code: torch.nn:ELU
-  acts_on: values
+  elementwise: true
 alpha: 1.0

@@ -3,4 +3,4 @@ about:
   title: GELU
   summary: "x·Φ(x)"
   code: torch.nn:GELU
-  acts_on: values
+  elementwise: true

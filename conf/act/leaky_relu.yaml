@@ -3,6 +3,6 @@ about:
   title: Leaky ReLU
   summary: "x for x ≥ 0, negative_slope·x below"
   code: torch.nn:LeakyReLU
-  acts_on: values
+  elementwise: true
   aliases: [lrelu]
 negative_slope: 0.1

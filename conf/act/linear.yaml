@@ -3,5 +3,5 @@ about:
   title: Linear
   summary: "x"
   code: torch.nn:Identity
-  acts_on: values
+  elementwise: true
   aliases: [identity]

@@ -3,5 +3,5 @@ about:
   title: Maxout
   summary: "the largest of each group of pool_size channels"
   code: aifbench.activations.maxout:MaxoutInBlocks
-  acts_on: channels
+  elementwise: false
 pool_size: 2

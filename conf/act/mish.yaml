@@ -3,4 +3,4 @@ about:
   title: Mish
   summary: "x·tanh(softplus(x))"
   code: torch.nn:Mish
-  acts_on: values
+  elementwise: true

@@ -3,5 +3,5 @@ about:
   title: PReLU
   summary: "Leaky ReLU with a learned slope for each channel"
   code: torch.nn:PReLU
-  acts_on: channels
+  elementwise: false
 init: 0.25

@@ -3,4 +3,4 @@ about:
   title: ReLU
   summary: "max(0, x)"
   code: torch.nn:ReLU
-  acts_on: values
+  elementwise: true

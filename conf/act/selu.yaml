@@ -3,4 +3,4 @@ about:
   title: SELU
   summary: "ELU, scaled to normalise itself"
   code: torch.nn:SELU
-  acts_on: values
+  elementwise: true

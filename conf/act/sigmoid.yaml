@@ -3,4 +3,4 @@ about:
   title: Sigmoid
   summary: "1/(1 + exp(−x))"
   code: torch.nn:Sigmoid
-  acts_on: values
+  elementwise: true

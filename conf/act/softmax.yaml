@@ -3,4 +3,4 @@ about:
   title: Softmax
   summary: "exp(x), divided by its sum over the channels"
   code: torch.nn:Softmax
-  acts_on: channels
+  elementwise: false

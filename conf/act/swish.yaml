@@ -3,5 +3,5 @@ about:
   title: Swish
   summary: "x·sigmoid(x)"
   code: torch.nn:SiLU
-  acts_on: values
+  elementwise: true
   aliases: [silu]

@@ -3,4 +3,4 @@ about:
   title: Tanh
   summary: "the hyperbolic tangent"
   code: torch.nn:Tanh
-  acts_on: values
+  elementwise: true

@@ -1,7 +1,7 @@
 """Compiling a model: site by site on a CPU, and whole, with CUDA graphs, on a GPU.
 
-On a CPU, oneDNN's convolutions and BatchNorm are already faster than compiled ones. Only the sites
-gain, and they compile in seconds, into kernels that all models and batch sizes share.
+On a CPU, a compiled model calls the same oneDNN convolutions as a plain one. Only the sites gain,
+and sites of one shape share their kernels, within a model and across the runs of a worker.
 """
 
 from collections.abc import Callable

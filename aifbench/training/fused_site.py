@@ -22,6 +22,7 @@ from aifbench.models.site import Site
 from aifbench.training.kernels import describe, run_kernel
 
 VECTOR_BYTES = 64
+WIDE_DENSE = 256
 
 
 def _per_channel(values: Tensor) -> Tensor:
@@ -190,13 +191,13 @@ def _require_pure(act: nn.Module, x: Tensor) -> None:
 
 
 class FusedSite:
-    """Stands in for one site's `plain`. A last, short batch is not worth kernels of its own."""
+    """Stands in for one site's `plain`. A last, short batch or a narrow dense layer is not worth a kernel."""
 
     def __init__(self, batch_size: int) -> None:
         self.batch_size, self.identity = batch_size, ""
 
     def __call__(self, site: Site, x: Tensor, shortcut: Tensor | None, noise: Tensor | None) -> Tensor:
-        if len(x) % self.batch_size:
+        if len(x) % self.batch_size or (x.ndim == 2 and site.width < WIDE_DENSE):
             return site.plain(x, shortcut, noise)
         if not self.identity:
             _require_pure(site.act, x)

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.fx.experimental.proxy_tensor import make_fx
 
+from aifbench.training.decompositions import CHEAPER
+
 KERNELS_KEPT = 400
 BOOKKEEPING = vars(nn.Module()).keys()
 OPTIONS = {
@@ -55,7 +57,7 @@ def run_kernel(function: Callable[..., Sequence[Any]], identity: Hashable, *inpu
 
         examples = [each.detach() for each in tensors]
         with torch.no_grad(), torch.autocast("cpu", enabled=False):
-            graph = make_fx(of_tensors, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
+            graph = make_fx(of_tensors, CHEAPER, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
             graph.graph.eliminate_dead_code()
             graph.recompile()
             _compiled[key] = torch._inductor.standalone_compile(

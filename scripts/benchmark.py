@@ -7,6 +7,7 @@ It prints Markdown. AIFBENCH_DATA must hold MNIST, CIFAR-10's binary version and
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -46,7 +47,10 @@ def main() -> None:
         parser.error(f"{', '.join(sorted(NEED_THE_YARDSTICK))} need --yardstick")
     for name in sections:
         with tempfile.TemporaryDirectory() as scratch:
-            rows = list(SECTIONS[name](Bench(Path(scratch), data_dir(None).absolute(), options)))
+            rows = []
+            for row in SECTIONS[name](Bench(Path(scratch), data_dir(None).absolute(), options)):
+                print(name, row, file=sys.stderr)  # a section can take an hour
+                rows.append(row)
         print(f"## {name}\n\n{tabulate(rows, 'keys', 'github', floatfmt='.2f')}\n", flush=True)
 
 

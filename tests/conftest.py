@@ -7,7 +7,9 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
-torch.set_num_threads(1)  # the suite runs one process a core
+# The suite runs one process a core, and threads that wait for a busy core take many times as long.
+torch.set_num_threads(1)
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 

@@ -57,7 +57,7 @@ def test_a_rate_that_diverged_cannot_win(tmp_path):
 @pytest.mark.parametrize(
     "size",
     [
-        ["image_size=12", "batch_size=64", "lr=0.003", "tune=false", "compile=false"],
+        ["image_size=12", "batch_size=64", "lr=0.003", "tune=false", "compile=false", "jobs=2"],
         pytest.param([], marks=pytest.mark.slow),
     ],
     ids=["small", "full"],

@@ -66,7 +66,7 @@ def test_net2net_resumes_in_any_stage_after_ctrl_c_or_sigterm(tmp_path):
 
 def test_two_sweeps_on_one_folder_train_each_run_once(tmp_path):
     sweeps = [
-        start("run", *TINY, "epochs=2", "seed=range(6)", "jobs=1", f"act.name={name}", cwd=tmp_path) for name in "ab"
+        start("run", *TINY, "epochs=2", "seed=range(6)", "jobs=2", f"act.name={name}", cwd=tmp_path) for name in "ab"
     ]
     logs = "".join(process.communicate()[1] for process in sweeps)
     assert [process.returncode for process in sweeps] == [0, 0], logs
@@ -97,7 +97,8 @@ def test_more_activations_than_torchs_recompile_limit_all_compile(tmp_path):
     ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))],
 )
 @pytest.mark.parametrize("model", ["cnn", "resnet20", "capsnet", "net2net", "mobilenet", "timm"])
-def test_every_model_trains_and_resumes(model, device, tmp_path):
+def test_every_model_trains_and_resumes(model, device, tmp_path, monkeypatch):
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")  # with all the threads that a single run gets
     command = [
         "run",
         *SMALL,
@@ -126,4 +127,5 @@ def test_a_cluster_job_that_is_told_to_leave_requeues_and_resumes(tmp_path):
     errors = process.communicate(timeout=200)[1]
     assert process.returncode == 0, errors
     logs = "".join(path.read_text() for path in tmp_path.rglob("*_log.*"))
-    assert "Requeued" in logs and logs.count("epoch 1/12") == 1 and results(tmp_path)[0]["status"] == "done"
+    assert logs.count("Starting with JobEnvironment") == 2
+    assert logs.count("epoch 1/12") == 1 and results(tmp_path)[0]["status"] == "done"

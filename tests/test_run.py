@@ -111,7 +111,7 @@ def test_resnet20_learns_cifar10(full_data, tmp_path):
 def test_user_code_trains_and_failures_stop_no_other_run(tmp_path):
     (tmp_path / "my act.py").write_text(USER_CODE)
     acts = ",".join(f"my act.py:{name}" for name in ("out_of_memory", "fatal", "PerChannel", "in_place"))
-    done = aifbench("run", *TINY, f"act={acts},exp(99*x)", "act.start=0.3", cwd=tmp_path, status=1)
+    done = aifbench("run", *TINY, f"act={acts},exp(99*x)", "act.start=0.3", "jobs=2", cwd=tmp_path, status=1)
     statuses = {result["act"]: result["status"] for result in results(tmp_path)}
     assert statuses == {
         "out_of_memory": "failed",

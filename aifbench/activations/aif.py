@@ -16,7 +16,7 @@ def widened(x: Tensor) -> Tensor:
 def _ratio(x: Tensor, eps: float) -> Tensor:
     """x²/(x²+eps). It has rounded to 1 long before the clamp, which only keeps out inf/inf."""
     square = (x * x).clamp_max_(torch.finfo(x.dtype).max / 4)
-    return square / (square + eps)
+    return square.div_(square + eps)
 
 
 class _AIF(torch.autograd.Function):
@@ -27,7 +27,7 @@ class _AIF(torch.autograd.Function):
     @staticmethod
     def forward(x: Tensor, eps: float, a: float) -> Tensor:
         wide = widened(x)
-        return F.leaky_relu(_ratio(wide, eps).mul_(wide), a).to(x.dtype)
+        return F.leaky_relu_(_ratio(wide, eps).mul_(wide), a).to(x.dtype)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Tensor, float, float], output: Tensor) -> None:
@@ -39,12 +39,8 @@ class _AIF(torch.autograd.Function):
         (x,) = ctx.saved_tensors
         wide = widened(x)
         ratio = _ratio(wide, ctx.eps)
-        slope = torch.rsub(ratio, 3, alpha=2) * ratio  # the paper's equation 15, in terms of the ratio
-        return (
-            torch.ops.aten.leaky_relu_backward(slope * grads[0], wide, ctx.a, False).to(x.dtype),
-            None,
-            None,
-        )
+        slope = torch.rsub(ratio, 3, alpha=2).mul_(ratio)  # the paper's equation 15, in terms of the ratio
+        return torch.ops.aten.leaky_relu_backward(slope * grads[0], wide, ctx.a, False).to(x.dtype), None, None
 
 
 class AIF(nn.Module):

@@ -22,13 +22,20 @@ class ConvUnit(nn.Module):
         return self.site(self.conv(x), shortcut)
 
 
+class Projection(nn.Conv2d):
+    """A 1×1 convolution of stride 2. Picking the pixels first makes its backward pass several times as fast."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.movedim(1, -1)[:, ::2, ::2].movedim(-1, 1))
+
+
 class ResidualBlock(nn.Module):
     def __init__(self, act: ActFactory, inputs: int, width: int) -> None:
         super().__init__()
         stride = 1 if inputs == width else 2
         self.first = ConvUnit(act, inputs, width, stride)
         self.second = ConvUnit(act, width, width)
-        self.projection = nn.Conv2d(inputs, width, 1, stride) if stride > 1 else nn.Identity()
+        self.projection = Projection(inputs, width, 1) if stride > 1 else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
         return self.second(self.first(x), self.projection(x))

@@ -120,6 +120,25 @@ def summarise(experiment: Experiment) -> list[Row]:
     return rows
 
 
+def _test_accuracy(row: Row, is_winner: bool) -> str:
+    accuracy = percent(row.test_mean) + ("" if row.test_std is None else f" ± {percent(row.test_std)}")
+    return Bold(accuracy) if is_winner else accuracy or "–"
+
+
+def short_table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str]]) -> Table:
+    """Test accuracy alone, with one row an experiment and one column an activation."""
+    columns = {entry.act_id: entry.title for experiment in experiments for entry in experiment.entries}
+    rows = []
+    for experiment in experiments:
+        cells = {}
+        for row in summarise(experiment):
+            accuracy = _test_accuracy(row, (experiment.key, row.act_id) in winners)
+            counts = f"n={row.n}" + (f", {row.diverged} diverged" if row.diverged else "")
+            cells[row.act_id] = type(accuracy)(f"{accuracy} ({counts})")
+        rows.append([experiment.title, *(cells.get(act_id, "–") for act_id in columns)])
+    return Table(["Test accuracy, %", *columns.values()], rows)
+
+
 def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str]] = ()) -> Table:
     """`winners` holds the experiment's key and the act_id of each row to print in bold."""
     headers = ["Activation", "Test %", "n", "Diverged", "At chance", "Train %", "Val %", "Parameters"]
@@ -127,11 +146,10 @@ def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str
     for experiment in experiments:
         table.headings[len(table.rows)] = experiment.title
         for entry, row in zip(experiment.entries, summarise(experiment), strict=True):
-            accuracy = percent(row.test_mean) + ("" if row.test_std is None else f" ± {percent(row.test_std)}")
             reached = row.epochs_to_target
             table.rows.append([
                 entry.title,
-                Bold(accuracy) if (experiment.key, entry.act_id) in winners else accuracy or "–",
+                _test_accuracy(row, (experiment.key, entry.act_id) in winners),
                 str(row.n),
                 str(row.diverged),
                 str(row.at_chance or ""),

@@ -13,7 +13,7 @@ from aifbench.report import comparisons, details, table2
 from aifbench.report.claims import claims_table
 from aifbench.report.contents import Contents
 from aifbench.report.figures import figures_of_probes, figures_of_runs
-from aifbench.report.table1 import Row, summarise, table1
+from aifbench.report.table1 import Row, short_table1, summarise, table1
 from aifbench.report.tables import Bold, Table, as_csv, as_latex, as_markdown, as_text, markdown_text
 
 # Figures of an earlier report go, so that none outlives its runs. A user's own files stay.
@@ -50,7 +50,8 @@ def write_report(contents: Contents, wait_for_probes: Callable[[], None]) -> tup
     pictures += figures_of_probes(contents)
     missing = [*contents.missing(), *omissions]
     probes = contents.probes_by_title(with_all_builtins=True)
-    results = table1(experiments, comparisons.winners(contents.comparisons))
+    winners = comparisons.winners(contents.comparisons)
+    results = table1(experiments, winners)
     properties, verdicts = table2.table2(probes), comparisons.verdict_table(contents.comparisons)
     claims = claims_table(experiments, contents.probes, contents.margin)
     rows = [dataclasses.asdict(row) for experiment in experiments for row in summarise(experiment)]
@@ -65,6 +66,7 @@ def write_report(contents: Contents, wait_for_probes: Callable[[], None]) -> tup
     ]
     files: dict[str, str | bytes] = {
         "table1.md": as_markdown(results),
+        "table1_short.md": as_markdown(short_table1(experiments, winners)),
         "table1.tex": as_latex(results),
         "table1.csv": as_csv([column.name for column in dataclasses.fields(Row)], rows),
         "table2.md": as_markdown(properties),

@@ -30,7 +30,6 @@ SECTIONS = {
     "report": features.report,
     "trial": features.trial,
 }
-NEED_THE_YARDSTICK = {"epochs", "fp32", "sweeps"}
 
 
 def main() -> None:
@@ -43,8 +42,8 @@ def main() -> None:
     parser.add_argument("--textbook", action="store_true", help="race the yardstick's slow style too")
     options = parser.parse_args()
     sections = options.sections or list(SECTIONS)
-    if NEED_THE_YARDSTICK.intersection(sections) and not options.yardstick:
-        parser.error(f"{', '.join(sorted(NEED_THE_YARDSTICK))} need --yardstick")
+    if "sweeps" in sections and not options.yardstick:
+        parser.error("the section sweeps needs --yardstick")
     for name in sections:
         with tempfile.TemporaryDirectory() as scratch:
             rows = []

@@ -24,6 +24,7 @@ OPTIONS = {
     "realize_opcount_threshold": 1000,
     "realize_acc_reads_threshold": 1000,
     "cpp.enable_floating_point_contract_flag": "fast",
+    "cpp.vec_isa_ok": True,  # trust the processor's flags: a trial build for each takes seconds
     "size_asserts": False,  # shapes and strides are part of the key
     "alignment_asserts": False,
 }

@@ -30,6 +30,12 @@ class Racer:
     peak_resident: int = 0  # bytes, of its largest process
     peak_unpageable: int = 0  # bytes, of all its processes, without mapped files
     process: subprocess.Popen[bytes] | None = None
+    rival: "Racer | None" = None  # once that has finished in less time, this one gives up
+
+    @property
+    def is_beaten(self) -> bool:
+        other = self.rival
+        return bool(other and other.process and other.process.poll() == 0 and other.seconds < self.seconds)
 
     @property
     def epoch_seconds(self) -> float:
@@ -77,7 +83,7 @@ def race(*racers: Racer) -> None:
     running = list(racers)
     try:
         while running:
-            running = [racer for racer in running if racer.take_turn()]
+            running = [racer for racer in running if not racer.is_beaten and racer.take_turn()]
     finally:
         for racer in racers:
             racer.signal(signal.SIGKILL)

@@ -53,7 +53,7 @@ def _epochs(bench: Bench, overrides: list[str], flags: list[str]) -> Rows:
     for model in bench.options.models:
         ours = {act: _ours(bench, model, f"act={act}", *overrides) for act in bench.options.acts}
         theirs, textbook = {}, []
-        if model in YARDSTICK_MODELS:
+        if model in YARDSTICK_MODELS and bench.options.yardstick:
             data = _yardsticks_data(bench, model)
             theirs = {act: _experts(bench, data, model, act, *flags) for act in ours if act in ("aif", "relu")}
             if bench.options.textbook:
@@ -85,6 +85,8 @@ def sweeps(bench: Bench) -> Rows:
     for model in (each for each in ("cnn", "resnet20") if each in bench.options.models):
         ours, data = _ours(bench, model, "act=aif,swish,relu", "seed=0,1"), _yardsticks_data(bench, model)
         theirs = [_experts(bench, data, model, act) for act in ("aif", "swish", "relu")]
+        for compiled, eager in theirs:
+            compiled.rival, eager.rival = eager, compiled
         race(ours, *(racer for pair in theirs for racer in pair))
         six = sum(2 * min(racer.seconds for racer in pair) for pair in theirs)
         yield {

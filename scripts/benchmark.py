@@ -7,10 +7,12 @@ It prints Markdown. AIFBENCH_DATA must hold MNIST, CIFAR-10's binary version and
 """
 
 import argparse
+import signal
 import sys
 import tempfile
 from pathlib import Path
 
+import torch
 from benchmarks import features, training
 from benchmarks.harness import Bench
 from tabulate import tabulate
@@ -44,10 +46,12 @@ def main() -> None:
     sections = options.sections or list(SECTIONS)
     if "sweeps" in sections and not options.yardstick:
         parser.error("the section sweeps needs --yardstick")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the racers end too
     for name in sections:
         with tempfile.TemporaryDirectory() as scratch:
             rows = []
-            for row in SECTIONS[name](Bench(Path(scratch), data_dir(None).absolute(), options)):
+            bench = Bench(Path(scratch), data_dir(None).absolute(), options, torch.cuda.is_available())
+            for row in SECTIONS[name](bench):
                 print(name, row, file=sys.stderr)  # a section can take an hour
                 rows.append(row)
         print(f"## {name}\n\n{tabulate(rows, 'keys', 'github', floatfmt='.2f')}\n", flush=True)

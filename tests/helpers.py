@@ -1,20 +1,25 @@
 """Ways to reach the product: through its installed command, or by building a model as a run would."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pytest
 import torch
 
 from aifbench.cli.compose import make_request
 from aifbench.cli.overrides import read_overrides
 from aifbench.run.setup import load_stages
 
-COMMAND = str(Path(sys.executable).with_name("aifbench"))
+COMMAND = shutil.which("aifbench", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
 ROOT = Path(__file__).parent.parent
 TINY = ["dataset=mnist5k", "train_size=100", "epochs=1", "image_size=12"]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 
 
 def aifbench(*arguments, cwd, status=0, env=None):
@@ -38,6 +43,17 @@ def wait_until(condition, seconds=240):
 
 def results(folder):
     return [json.loads(path.read_text()) for path in sorted(Path(folder).rglob("result.json"))]
+
+
+def assert_same_bits(first, second):
+    def read(out):
+        (folder,) = out.glob("*-seed0-*")
+        metrics = [line.rpartition(",")[0] for line in (folder / "metrics.csv").read_text().splitlines()]
+        return torch.load(folder / "weights.pt", weights_only=True), metrics, results(out)[0]["growth"]
+
+    (weights, *rest), (other_weights, *other_rest) = read(first), read(second)
+    torch.testing.assert_close(weights, other_weights, rtol=0, atol=0)
+    assert rest == other_rest
 
 
 def specs(*overrides, config_dir=None):

@@ -7,8 +7,7 @@ import subprocess
 
 import psutil
 import pytest
-import torch
-from helpers import COMMAND, TINY, aifbench, results, start, wait_until
+from helpers import COMMAND, TINY, aifbench, assert_same_bits, on_each_device, results, start, wait_until
 
 SMALL = ["dataset=mnist5k", "train_size=640", "batch_size=16", "image_size=13"]
 
@@ -26,25 +25,22 @@ def stop(process, sent, whole_group=False):
     return process.returncode
 
 
-def assert_same_bits(first, second):
-    def read(out):
-        (folder,) = out.glob("*-seed0-*")
-        metrics = [line.rpartition(",")[0] for line in (folder / "metrics.csv").read_text().splitlines()]
-        return torch.load(folder / "weights.pt", weights_only=True), metrics, results(out)[0]["growth"]
-
-    (weights, *rest), (other_weights, *other_rest) = read(first), read(second)
-    torch.testing.assert_close(weights, other_weights, rtol=0, atol=0)
-    assert rest == other_rest
-
-
-def test_a_killed_compiled_run_resumes_to_the_same_bits(tmp_path):
-    command = ["run", *SMALL, "epochs=5", "recipe.augment=true", "compile=true"]
+@on_each_device
+def test_a_killed_compiled_run_resumes_to_the_same_bits(device, tmp_path):
+    command = [
+        "run",
+        *SMALL,
+        f"device={device}",
+        f"epochs={5 if device == 'cpu' else 40}",
+        "recipe.augment=true",
+        "compile=true",
+    ]
     aifbench(*command, "out=unbroken", cwd=tmp_path)
     process = start(*command, "out=killed", cwd=tmp_path)
     wait_until(lambda: epochs_done(tmp_path / "killed") >= 1)
     assert stop(process, signal.SIGKILL) == -signal.SIGKILL
     assert "1 interrupted" in aifbench("status", "killed", cwd=tmp_path).stdout
-    assert "epoch 1/5" not in aifbench(*command, "out=killed", "compile=false", cwd=tmp_path).stderr
+    assert "epoch 1/" not in aifbench(*command, "out=killed", "compile=false", cwd=tmp_path).stderr
     assert [machine["compiled"] for machine in results(tmp_path / "killed")[0]["machines"]] == [True]
     assert_same_bits(tmp_path / "unbroken", tmp_path / "killed")
 
@@ -92,10 +88,7 @@ def test_more_activations_than_torchs_recompile_limit_all_compile(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "device",
-    ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))],
-)
+@on_each_device
 @pytest.mark.parametrize("model", ["cnn", "resnet20", "capsnet", "net2net", "mobilenet", "timm"])
 def test_every_model_trains_and_resumes(model, device, tmp_path, monkeypatch):
     monkeypatch.delenv("LOKY_MAX_CPU_COUNT")  # with all the threads that a single run gets

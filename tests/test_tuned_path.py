@@ -5,7 +5,7 @@ import random
 
 import pytest
 import torch
-from helpers import build
+from helpers import build, on_each_device
 
 from aifbench.activations.factory import ActFactory
 from aifbench.data import load_dataset
@@ -13,17 +13,18 @@ from aifbench.models.site import Site
 from aifbench.protocols.stage import Inputs
 from aifbench.spec.activation import act_spec
 from aifbench.training import decompositions
-from aifbench.training.compilation import compile_model
+from aifbench.training.compilation import compile_sites
 from aifbench.training.fused_site import FusedSite
+from aifbench.training.hardware import configure, pick_device
 from aifbench.training.loop import Trainer
 
-CPU = torch.device("cpu")
 SMALL = ["dataset=mnist5k", "train_size=100", "batch_size=16", "init=lsuv"]
 
 
 def step(trainer, batch):
     """The loss, gradients, running statistics and evaluation loss after one pass."""
     trainer.seed_epoch(0, 1)
+    trainer.model.train()
     loss, _ = trainer.score(*batch)
     loss.backward()
     gradients = {name: value.grad for name, value in trainer.model.named_parameters()}
@@ -48,14 +49,18 @@ def step(trainer, batch):
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else value,
 )
-def test_tuned_path_matches_plain_pytorch(overrides, precision):
+@on_each_device
+def test_tuned_path_matches_plain_pytorch(overrides, precision, device):
+    device = pick_device(device)
+    configure(device, threads=1)
     spec, inputs, model = build(*SMALL, *overrides)
     batch = inputs.example(16)
     # Flat backgrounds tie in max-pooling, where rounding would pick the winner.
     batch = batch[0] + 0.1 * torch.rand(batch[0].shape, generator=torch.Generator().manual_seed(0)), batch[1]
-    plain = Trainer(copy.deepcopy(model), spec.recipe, CPU, "fp32")
-    tuned = Trainer(model, spec.recipe, CPU, precision)
-    tuned.forward = compile_model(tuned.model, CPU, 16)
+    batch = batch[0].to(device), batch[1].to(device)
+    plain = Trainer(copy.deepcopy(model), spec.recipe, device, "fp32")
+    tuned = Trainer(model, spec.recipe, device, precision)
+    compile_sites(tuned, batch)
 
     loss, gradients, buffers, evaluation = step(tuned, batch)
     true_loss, true_gradients, true_buffers, true_evaluation = step(plain, batch)

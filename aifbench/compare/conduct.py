@@ -54,20 +54,20 @@ def estimate(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> 
     if launcher.name != "local":  # the cluster's hardware is not here to be timed
         specs = [spec.but(device="auto") for spec in specs]
     rehearse(specs, True, pool)
-    concurrency, threads = share_machine(specs, total, launcher if launcher.name == "local" else Launcher(), pool)
-    pool.resize(concurrency)
+    sharing = share_machine(specs, total, launcher if launcher.name == "local" else Launcher(), pool)
+    pool.resize(sharing.workers)
     jobs = [
-        Job(spec, spec.out, threads, concurrency, sharers=_runs_an_activation(trial))
+        Job(spec, spec.out, sharing.threads, sharing.runs, sharers=_runs_an_activation(trial))
         for spec, (*_, trial) in zip(specs, work, strict=True)
     ]
     seconds = pool.ask_each("aifbench.run.estimate:seconds_for", jobs)
 
     def duration(extra_runs: int) -> timedelta:
         busy = sum(each * (runs + extra_runs) for each, (_, runs, _) in zip(seconds, work, strict=True))
-        return timedelta(seconds=round(busy / concurrency))
+        return timedelta(seconds=round(busy / sharing.workers))
 
     most = f", or up to {duration(2 * MOST_GROWTHS)} if the grid grows" if trials[0].rules.tune else ""
-    return f"estimate: {total} runs to train, {concurrency} at once here, in about {duration(0)} (h:mm:ss){most}"
+    return f"estimate: {total} runs to train, {sharing.runs} at once here, in about {duration(0)} (h:mm:ss){most}"
 
 
 def conduct(trials: Sequence[OpenTrial], launcher: Launcher, pool: Workers) -> Plan:

@@ -1,5 +1,6 @@
 """Batches of one split: held on the device if they fit, else streamed from the disk cache."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,7 @@ from aifbench.spec.ids import stream_seed
 
 Batch = tuple[Tensor, Tensor]
 HELD_BYTES = 512 * 2**20
+VALUES_TOGETHER = 2**24
 SHIFT = 3
 
 
@@ -56,10 +58,6 @@ class BatchSource:
     def _finish(self, raw: Tensor) -> Tensor:
         return raw if self.image_size is None else to_float_images(raw, self.image_size)
 
-    def _picks(self, order: Tensor, sizes: list[int] | int) -> tuple[Tensor, ...]:
-        """Streaming indexes on the host, so that it need not wait for the device."""
-        return (order if self.held is None else order.to(self.device)).split(sizes)
-
     def batch_sizes(self, size: int) -> list[int]:
         """A lone last image joins the batch before it, as BatchNorm may have nothing to average."""
         full, rest = divmod(len(self), size)
@@ -67,21 +65,30 @@ class BatchSource:
             return [size] * (full - 1) + [size + 1]
         return [size] * full + [rest] * (rest > 0)
 
+    def _batches(self, order: Tensor, size: int, *moves: Tensor) -> Iterator[Batch]:
+        """A GPU prepares many batches in each go, as it would take longer to start on one than to finish it."""
+        values = size * max(self.on_disk[0].size, 3 * (self.image_size or 0) ** 2)
+        together = max(1, VALUES_TOGETHER // values) if self.device.type == "cuda" else 1
+        on_device = order.to(self.device)
+        # Streaming indexes on the host, so that it need not wait for the device.
+        columns = [order if self.held is None else on_device, self.labels[on_device], *moves]
+        groups = list(itertools.batched(self.batch_sizes(size), together))
+        parts = [column.split([sum(sizes) for sizes in groups]) for column in columns]
+        for sizes, picks, labels, *moved in zip(groups, *parts, strict=True):
+            raw = self._raw(picks)
+            inputs = self._finish(shift_and_flip(raw, *moved) if moved else raw)
+            yield from zip(inputs.split(sizes), labels.split(sizes), strict=True)
+
     def in_order(self, size: int) -> Iterator[Batch]:
-        sizes = self.batch_sizes(size)
-        for picks, labels in zip(self._picks(torch.arange(len(self)), sizes), self.labels.split(sizes), strict=True):
-            yield self._finish(self._raw(picks)), labels
+        return self._batches(torch.arange(len(self)), size)
 
     def shuffled(self, size: int, seed: int, epoch: int, shift: bool = False, flip: bool = False) -> Iterator[Batch]:
         """An epoch's batches, which depend on the seed and the epoch alone, whatever the device."""
         ordering = torch.Generator().manual_seed(stream_seed(seed, "order", epoch))
+        order = torch.randperm(len(self), generator=ordering)
+        if not shift:
+            return self._batches(order, size)
         augmenting = torch.Generator().manual_seed(stream_seed(seed, "augment", epoch))
-        order, sizes = torch.randperm(len(self), generator=ordering), self.batch_sizes(size)
-        all_shifts = torch.randint(-SHIFT, SHIFT + 1, (len(self), 2), generator=augmenting)
-        all_flips = (torch.rand(len(self), generator=augmenting) < 0.5) & flip
-        drawn = (self.labels[order.to(self.device)], all_shifts.to(self.device), all_flips.to(self.device))
-        for picks, labels, shifts, flips in zip(
-            self._picks(order, sizes), *(each.split(sizes) for each in drawn), strict=True
-        ):
-            raw = self._raw(picks)
-            yield self._finish(shift_and_flip(raw, shifts, flips) if shift else raw), labels
+        shifts = torch.randint(-SHIFT, SHIFT + 1, (len(self), 2), generator=augmenting)
+        flips = (torch.rand(len(self), generator=augmenting) < 0.5) & flip
+        return self._batches(order, size, shifts.to(self.device), flips.to(self.device))

@@ -35,7 +35,7 @@ def route(features: Tensor, transform: Tensor) -> tuple[Tensor, Tensor]:
         couplings = widened(agreement).softmax(1)
         capsules = squash(widened(torch.einsum("bkc,kdc->bkd", couplings @ features, transform)))
         if rounds_left:
-            agreement = torch.einsum("bkd,kdc->bkc", capsules, transform) @ features.mT
+            agreement = (features @ torch.einsum("bkd,kdc->bck", capsules, transform)).mT
     return capsules, couplings
 
 

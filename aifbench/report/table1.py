@@ -48,7 +48,9 @@ class Row:
 
 
 def conditions(run: Record) -> str | None:
-    """All that decides a run's speed but the activation. None if that changed as it trained."""
+    """All that decides a run's speed but the activation. None if that changed as it trained, or is unknown."""
+    if any(each.device == "cuda" and each.concurrency > 1 for each in run.result.machines):
+        return None  # its epochs waited for whatever else was on the GPU
     first, *rest = {
         f"{each.processor}, {each.precision}, {'' if each.compiled else 'un'}compiled, "
         f"{each.threads} thread(s), {each.concurrency} at once"
@@ -165,7 +167,7 @@ def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str
     table.notes = [
         "Test accuracy is the mean ± sd over n seeds; a diverged run has none. The target is the highest "
         "validation accuracy that all runs of the experiment reach. Times come from runs with like hardware, "
-        "threads and concurrency."
+        "threads and concurrency, and on a GPU only from runs that had it to themselves (jobs=1)."
     ]
     if winners:
         table.notes.append("Bold: the candidate beat every rival, or this rival beat the candidate.")

@@ -3,13 +3,15 @@
 import gc
 
 import filelock
+import torch
 
 from aifbench.records.folder import RESULT, mark_failed, read_record, run_lock, write_config
 from aifbench.records.schema import FINISHED, Result
 from aifbench.run.job import Job
 from aifbench.run.session import Session
-from aifbench.spec.errors import one_line
+from aifbench.spec.errors import WorkerError, one_line, portable
 from aifbench.spec.ids import identify
+from aifbench.training.turns import side_by_side
 
 
 def execute(job: Job) -> str:
@@ -32,5 +34,18 @@ def execute(job: Job) -> str:
         except Exception as error:
             mark_failed(folder, one_line(error))
             raise
-        finally:
-            gc.collect()  # models hold reference cycles, and the next run needs the memory
+
+
+def _attempt(job: Job) -> str | WorkerError:
+    try:
+        return execute(job)
+    except (Exception, SystemExit) as error:
+        return portable(error)
+
+
+def execute_pack(jobs: list[Job]) -> list[str | WorkerError]:
+    """Each run's status, or why it failed."""
+    outcomes = side_by_side(_attempt, jobs)
+    gc.collect()  # models hold reference cycles, and the next runs need the memory
+    torch.cuda.empty_cache()
+    return outcomes

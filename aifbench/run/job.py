@@ -5,14 +5,21 @@ from pathlib import Path
 
 import loky
 
+from aifbench.spec.ids import act_id
 from aifbench.spec.settings import RunSpec
 
 EXECUTE = "aifbench.run.execute:execute"
+EXECUTE_PACK = "aifbench.run.execute:execute_pack"
 
 
 def usable_cores() -> int:
     """Physical cores, within the limits of affinity and of a container."""
     return loky.cpu_count(only_physical_cores=True)
+
+
+def kernels_of(spec: RunSpec) -> object:
+    """Equal for runs that share their compiled code."""
+    return spec.model.kind, act_id(spec.act)
 
 
 @dataclass(frozen=True)

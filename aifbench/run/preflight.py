@@ -29,10 +29,10 @@ def settle(specs: list[RunSpec], unclaimed: set[str], on_this_machine: bool) -> 
     return [_settle_data(spec.but(act=act)) for spec, act in zip(specs, acts, strict=True)]
 
 
-def count_gpus(devices: set[str]) -> int:
-    """How many GPUs runs on these devices would spread over."""
+def free_on_gpus(devices: set[str]) -> list[int]:
+    """The free bytes of each GPU that runs on these devices would spread over."""
     picked = {pick_device(device, slot) for device in devices for slot in range(torch.cuda.device_count())}
-    return sum(device.type == "cuda" for device in picked)
+    return [torch.cuda.mem_get_info(device)[0] for device in picked if device.type == "cuda"]
 
 
 def rehearse(specs: list[RunSpec], fill_caches: bool) -> None:

@@ -29,13 +29,16 @@ def speed_up(trainer: Trainer, job: Job, inputs: Inputs, asked: bool | Literal["
     recipe = job.spec.recipe
     example = inputs.example(recipe.batch_size)
     images = len(inputs.train) * sum(recipe.epochs) * job.sharers
-    if not (compilation.repays(trainer.model, example[0], images) if asked == "auto" else asked):
-        return False
-    try:
-        trainer.forward = compilation.compile_model(trainer.model, trainer.device, len(example[1]))
-        trainer.warm_up(example)
-    except Exception as error:
-        say(f"{job.title}: compiling failed, so it goes on uncompiled ({one_line(error)[:120]})")
-        trainer.forward = compilation.uncompile(trainer.model)
-        return False
-    return True
+    compiled = compilation.repays(trainer.model, example[0], images) if asked == "auto" else asked
+    if compiled:
+        try:
+            compilation.compile_sites(trainer, example)
+        except Exception as error:
+            say(f"{job.title}: compiling failed, so it goes on uncompiled ({one_line(error)[:120]})")
+            compiled = False
+    if trainer.device.type == "cuda" and job.spec.compile:  # a graph costs next to nothing, and changes no bit
+        try:
+            compilation.record_steps(trainer, example)
+        except Exception as error:
+            say(f"{job.title}: it goes on without a CUDA graph ({one_line(error)[:120]})")
+    return compiled

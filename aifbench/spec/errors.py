@@ -1,6 +1,8 @@
 """Errors that reach the user as a message, without a traceback."""
 
 import difflib
+import os
+import traceback
 from collections.abc import Iterable
 
 
@@ -26,3 +28,10 @@ def one_line(error: BaseException) -> str:
     if isinstance(error, BadInput | WorkerError):
         return " ".join(lines)
     return ": ".join([type(error).__name__, *lines[:1]])[:400]
+
+
+def portable(error: BaseException) -> WorkerError:
+    """`error` as text, for a process that has not imported its class."""
+    if os.environ.get("AIFBENCH_DEBUG"):
+        traceback.print_exception(error)
+    return WorkerError(str(error) if isinstance(error, BadInput) else one_line(error))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, V
 from aifbench.spec.errors import BadInput, unknown
 
 MAX_RUNS = 10_000  # in one command
+MAX_PACK = 5  # runs side by side in one worker, on a GPU
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]

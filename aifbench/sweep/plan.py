@@ -1,12 +1,9 @@
 """From the specs that a command names to the jobs that are still to do."""
 
-import contextlib
 import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import psutil
 
 from aifbench.records.files import DamagedRecord
 from aifbench.records.folder import (
@@ -18,13 +15,10 @@ from aifbench.records.folder import (
     write_result,
 )
 from aifbench.records.schema import FINISHED
-from aifbench.run.job import Job, usable_cores
+from aifbench.run.job import Job, kernels_of
 from aifbench.spec.errors import BadInput
-from aifbench.spec.ids import act_id, identify
+from aifbench.spec.ids import identify
 from aifbench.spec.settings import RunSpec
-
-BYTES_A_RUN = 2.5e9
-CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass
@@ -74,26 +68,15 @@ def make_plan(specs: list[RunSpec]) -> Plan:
     return plan
 
 
-def fill_machine(gpus: int) -> int:
-    """How many runs at once. One thread each gives the most runs an hour, as far as memory allows."""
-    memory = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError):  # no container, or no limit
-        memory = min(memory, int(CONTAINER_MEMORY.read_text()))
-    return min(gpus or usable_cores(), max(1, int(memory / BYTES_A_RUN)))
-
-
 def make_jobs(plan: Plan, concurrency: int, threads: int, sharers: int | None) -> dict[str, Job]:
-    def kernel(run_id: str) -> object:
-        return plan.specs[run_id].model.kind, act_id(plan.specs[run_id].act)
-
-    users = Counter(map(kernel, plan.specs))
+    users = Counter(map(kernels_of, plan.specs.values()))
     return {
         run_id: Job(
             plan.specs[run_id],
             plan.folders[run_id],
             threads,
             concurrency,
-            sharers=sharers or users[kernel(run_id)],
+            sharers=sharers or users[kernels_of(plan.specs[run_id])],
         )
         for run_id in plan.pending
     }

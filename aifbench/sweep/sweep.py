@@ -4,11 +4,11 @@ __lazy_modules__ = ["aifbench.sweep.slurm"]
 
 from collections.abc import Collection
 
-from aifbench.run.job import usable_cores
 from aifbench.run.progress import say
 from aifbench.spec.settings import Launcher, RunSpec
 from aifbench.sweep.local import run_locally
-from aifbench.sweep.plan import Plan, check_writable, fill_machine, make_jobs, make_plan
+from aifbench.sweep.plan import Plan, check_writable, make_jobs, make_plan
+from aifbench.sweep.sharing import Sharing, share
 from aifbench.sweep.slurm import run_on_cluster
 from aifbench.sweep.workers import Workers
 
@@ -24,11 +24,9 @@ def rehearse(specs: list[RunSpec], fill_caches: bool, pool: Workers) -> None:
     pool.ask("aifbench.run.preflight:rehearse", specs, fill_caches)
 
 
-def share_machine(specs: list[RunSpec], runs: int, launcher: Launcher, pool: Workers) -> tuple[int, int]:
-    """How many of `runs` like `specs` train at once on this machine, and with how many threads each."""
-    gpus = pool.ask("aifbench.run.preflight:count_gpus", {spec.device for spec in specs})
-    concurrency = min(launcher.jobs or fill_machine(gpus), runs)
-    return concurrency, max(1, usable_cores() // concurrency)
+def share_machine(specs: list[RunSpec], runs: int, launcher: Launcher, pool: Workers) -> Sharing:
+    free = pool.ask("aifbench.run.preflight:free_on_gpus", {spec.device for spec in specs})
+    return share(specs, runs, launcher.jobs, free)
 
 
 def sweep(specs: list[RunSpec], launcher: Launcher, pool: Workers, sharers: int | None = None) -> Plan:
@@ -46,8 +44,8 @@ def sweep(specs: list[RunSpec], launcher: Launcher, pool: Workers, sharers: int 
     if launcher.name == "slurm":
         failures = run_on_cluster(make_jobs(plan, 1, launcher.cpus, sharers=1), launcher)
     else:
-        concurrency, threads = share_machine(pending, len(pending), launcher, pool)
-        failures = run_locally(make_jobs(plan, concurrency, threads, sharers), pool, concurrency)
+        sharing = share_machine(pending, len(pending), launcher, pool)
+        failures = run_locally(make_jobs(plan, sharing.runs, sharing.threads, sharers), pool, sharing)
     plan.failures.update(failures)
     plan.find_folders()  # another sweep may have made some, under its own label
     return plan

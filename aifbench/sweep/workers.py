@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import pkgutil
 import threading
-import traceback
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 
 import pebble
 
-from aifbench.spec.errors import BadInput, WorkerError, one_line
+from aifbench.spec.errors import BadInput, WorkerError, portable
 
 # glibc hands large freed blocks back to the system, and every step would fault them in again.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
@@ -43,9 +42,7 @@ def _call(function: str, *arguments: Any) -> Any:
     except BadInput:
         raise
     except (Exception, SystemExit) as error:
-        if os.environ.get("AIFBENCH_DEBUG"):
-            traceback.print_exc()
-        raise WorkerError(one_line(error)) from None
+        raise portable(error) from None
 
 
 class Workers:

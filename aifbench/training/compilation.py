@@ -1,6 +1,6 @@
-"""Compiling a model: site by site on a CPU, and whole, with CUDA graphs, on a GPU.
+"""Speeding a trainer up: compiled kernels for its sites and, on a GPU, a graph for its whole step.
 
-On a CPU, a compiled model calls the same oneDNN convolutions as a plain one. Only the sites gain,
+A model that is compiled whole calls the same convolutions as a plain one. Only the sites gain,
 and sites of one shape share their kernels, within a model and across the runs of a worker.
 """
 
@@ -9,38 +9,57 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from aifbench.activations.custom import Guarded
+from aifbench.data.batches import Batch
 from aifbench.models.base import Net
+from aifbench.models.site import Site
+from aifbench.training import graphs
 from aifbench.training.fused_site import FusedSite
+from aifbench.training.loop import Trainer
+from aifbench.training.purity import require_pure
 
-Forward = Callable[[Tensor], Tensor]
-# Compiling takes a few seconds and saves about a nanosecond for each value that passes a site.
-VALUES_THAT_REPAY = 2e9
+# Compiling takes seconds. For each value that passes a site it saves a CPU about a nanosecond, and a GPU far less.
+VALUES_THAT_REPAY = {"cpu": 2e9, "cuda": 1e11}
 # Below this many values an image, calling a compiled kernel costs as much as it saves.
 VALUES_AN_IMAGE = 10_000
+
+
+@torch.no_grad()
+def _visit_sites(model: Net, example: Tensor, visit: Callable[[Site, Tensor, Tensor], None]) -> None:
+    """Show `visit` each site with its input and output."""
+    hooks = [site.register_forward_hook(lambda site, x, y: visit(site, x[0], y)) for site in model.sites().values()]
+    try:
+        model.eval()(example)
+    finally:
+        for hook in hooks:
+            hook.remove()
 
 
 def repays(model: Net, example: Tensor, images: int) -> bool:
     """Whether compiling is worth it, for runs that will train on `images` images in all."""
     values: list[int] = []
-    hooks = [site.register_forward_hook(lambda _, x, y: values.append(y.numel())) for site in model.sites().values()]
-    with torch.no_grad():
-        model.eval()(example[:1])
-    for hook in hooks:
-        hook.remove()
-    return sum(values) >= VALUES_AN_IMAGE and sum(values) * images >= VALUES_THAT_REPAY
+    _visit_sites(model, example[:1], lambda site, x, y: values.append(y.numel()))
+    return sum(values) >= VALUES_AN_IMAGE and sum(values) * images >= VALUES_THAT_REPAY[example.device.type]
 
 
-def compile_model(model: Net, device: torch.device, batch_size: int) -> Forward:
-    if device.type == "cpu":
-        for site in model.sites().values():
-            site.fused = FusedSite(batch_size)
-        return model
-    torch.compiler.reset()  # frees the last run's graphs
-    graphed = torch.compile(model, mode="reduce-overhead", dynamic=False)
-    return lambda inputs: (graphed if len(inputs) == batch_size else model)(inputs)
+def compile_sites(trainer: Trainer, example: Batch) -> None:
+    """If this raises, the trainer is as it was."""
+    sites = trainer.model.sites().values()
+    try:
+        for site in sites:
+            site.fused = FusedSite(len(example[1]))
+        trainer.warm_up(example)
+    except Exception:
+        for site in sites:
+            site.fused = None
+        raise
 
 
-def uncompile(model: Net) -> Forward:
-    for site in model.sites().values():
-        site.fused = None
-    return model
+def record_steps(trainer: Trainer, example: Batch) -> None:
+    """If this raises, the trainer is as it was. A graph would freeze whatever Python decides in a step."""
+    if any(isinstance(site.act, Guarded) for site in trainer.model.sites().values()):
+        _visit_sites(trainer.model, example[0][:2], lambda site, x, y: require_pure(site.act, x.movedim(site.axis, 1)))
+    with graphs.refusing_to_wait():
+        trainer.warm_up(example)
+    trainer.train_step = graphs.replayed(trainer.train_step, trainer.dropout)
+    trainer.evaluate_step = graphs.replayed(trainer.evaluate_step, trainer.dropout)

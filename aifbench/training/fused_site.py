@@ -1,17 +1,13 @@
-"""`Site.plain` in as few passes over memory as it can be done, for the CPU.
+"""`Site.plain` in as few passes over memory as it can be done.
 
 Only a site's inputs are kept for the backward pass, which recomputes the activation and lets
 autograd differentiate it. BatchNorm and pooling are written out, so that they join its loops.
 """
 
-import copy
-import pickle
-import random
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -19,7 +15,8 @@ from torch.func import functional_call
 
 from aifbench.activations.custom import Guarded
 from aifbench.models.site import Site
-from aifbench.training.kernels import describe, run_kernel
+from aifbench.training.kernels import run_kernel
+from aifbench.training.purity import describe, require_pure
 
 VECTOR_BYTES = 64
 WIDE_DENSE = 256
@@ -37,7 +34,7 @@ def _fold(x: Tensor, channels: int) -> Tensor:
 def _pixels_a_vector(site: Site, x: Tensor) -> int:
     """16 bf16 channels fill half a vector, and half-filled loops are twice as slow."""
     pixels = VECTOR_BYTES // (x.shape[1] * x.element_size())
-    foldable = site.elementwise and not site.pool and not site.dropout
+    foldable = x.is_cpu and site.elementwise and not site.pool and not site.dropout
     return pixels if foldable and pixels and x.shape[3] % pixels == 0 else 1
 
 
@@ -102,7 +99,9 @@ def _unpool(grad: Tensor, winner: Tensor | None, like: Tensor) -> Tensor:
     if winner is None:
         windows = enlarged(grad) / 4
     else:
-        windows = torch.where(enlarged(winner) == torch.arange(4.0).view(2, 1, 2), enlarged(grad), 0)
+        windows = torch.where(
+            enlarged(winner) == torch.arange(4.0, device=grad.device).view(2, 1, 2), enlarged(grad), 0
+        )
     return F.pad(windows.flatten(4).flatten(2, 3), (0, like.shape[3] % 2, 0, like.shape[2] % 2))
 
 
@@ -175,21 +174,6 @@ class _Fused(torch.autograd.Function):
         return None, None, None, *found
 
 
-def _require_pure(act: nn.Module, x: Tensor) -> None:
-    """Recomputing is only right for a function that draws no random number and changes no state."""
-
-    def observed() -> str:
-        generators = torch.get_rng_state().tolist(), random.getstate(), pickle.dumps(np.random.get_state())
-        return repr([describe(twin), [each.tolist() for each in twin.buffers()], generators])
-
-    twin = copy.deepcopy(act).train()
-    before = observed()
-    with torch.no_grad():
-        twin(x[:2].float())
-    if observed() != before:
-        raise NotImplementedError("the activation is random, or keeps a state")
-
-
 class FusedSite:
     """Stands in for one site's `plain`. A last, short batch or a narrow dense layer is not worth a kernel."""
 
@@ -200,7 +184,7 @@ class FusedSite:
         if len(x) % self.batch_size or (x.ndim == 2 and site.width < WIDE_DENSE):
             return site.plain(x, shortcut, noise)
         if not self.identity:
-            _require_pure(site.act, x)
+            require_pure(site.act, x)
             self.identity = repr([describe(site.act), site.pool, site.dropout, torch.get_num_threads()])
         # Only a user's code can tell training from evaluation.
         identity = f"{self.identity}{site.training}" if isinstance(site.act, Guarded) else self.identity

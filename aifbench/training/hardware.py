@@ -1,6 +1,7 @@
 """Choosing the device and the precision, and describing the machine for the record."""
 
 import platform
+import threading
 from importlib.metadata import version
 
 import torch
@@ -9,6 +10,7 @@ from aifbench import __version__
 from aifbench.records.schema import Machine
 from aifbench.spec.errors import BadInput
 from aifbench.spec.settings import Precision
+from aifbench.training.turns import own_stream
 
 
 def pick_device(asked: str, slot: int = 0) -> torch.device:
@@ -38,10 +40,11 @@ def pick_precision(asked: str, device: torch.device, earlier: Precision | None) 
 
 def configure(device: torch.device, threads: int) -> None:
     torch.set_num_threads(threads)
-    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.deterministic = True  # a seed gives the same bits each time
     torch.backends.cudnn.allow_tf32 = False  # fp32 means fp32
     if device.type == "cuda":
         torch.cuda.set_device(device)
+        torch.cuda.set_stream(own_stream(threading.get_ident(), device))
 
 
 def describe(device: torch.device, precision: Precision, compiled: bool, concurrency: int) -> Machine:

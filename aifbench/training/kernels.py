@@ -2,7 +2,7 @@
 
 torch.compile would check its guards on every call, which costs ResNet20 a tenth of each step, and
 gives up after eight activations. Tracing directly has neither fault, but sees only what the
-function does to tensors, so `describe` must stand guard over everything else.
+function does to tensors, so `purity` must stand guard over everything else.
 """
 
 import logging
@@ -10,13 +10,13 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.autograd import set_multithreading_enabled
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from aifbench.training.decompositions import CHEAPER
 
 KERNELS_KEPT = 400
-BOOKKEEPING = vars(nn.Module()).keys()
 OPTIONS = {
     "compile_threads": 1,  # no helper processes to outlive a killed worker
     # These kernels wait for memory, so recomputing a value beats storing it.
@@ -25,6 +25,8 @@ OPTIONS = {
     "realize_acc_reads_threshold": 1000,
     "cpp.enable_floating_point_contract_flag": "fast",
     "cpp.vec_isa_ok": True,  # trust the processor's flags: a trial build for each takes seconds
+    "deterministic": True,  # timing the variants of a GPU kernel would let chance pick the order of a sum
+    "triton.autotune_pointwise": False,
     "size_asserts": False,  # shapes and strides are part of the key
     "alignment_asserts": False,
 }
@@ -32,24 +34,11 @@ _compiled: dict[Hashable, Callable[..., Sequence[Any]]] = {}
 logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # it remarks on CUDA's absence
 
 
-def describe(module: nn.Module) -> str:
-    """All that a trace of `module` takes as constant: its code, its plain attributes, and what it learns."""
-    parts = [
-        (type(part), {key: _spelled(value) for key, value in vars(part).items() if key not in BOOKKEEPING})
-        for part in module.modules()
-    ]
-    state = [(name, each.requires_grad) for name, each in [*module.named_parameters(), *module.named_buffers()]]
-    return repr([parts, state])
-
-
-def _spelled(value: object) -> object:
-    return value.tolist() if isinstance(value, Tensor) else value
-
-
 def run_kernel(function: Callable[..., Sequence[Any]], identity: Hashable, *inputs: Tensor | None) -> Sequence[Any]:
     """`function(*inputs)`, compiled. `identity` must tell it apart from every other function."""
     tensors = [each for each in inputs if each is not None]
-    key = identity, *[None if each is None else (each.shape, each.stride(), each.dtype) for each in inputs]
+    device = tensors[0].device
+    key = identity, device, *[None if each is None else (each.shape, each.stride(), each.dtype) for each in inputs]
     if key not in _compiled:
 
         def of_tensors(*given: Tensor) -> Sequence[Any]:
@@ -57,7 +46,7 @@ def run_kernel(function: Callable[..., Sequence[Any]], identity: Hashable, *inpu
             return function(*[None if each is None else next(rest) for each in inputs])
 
         examples = [each.detach() for each in tensors]
-        with torch.no_grad(), torch.autocast("cpu", enabled=False):
+        with torch.no_grad(), torch.autocast(device.type, enabled=False), set_multithreading_enabled(False):
             graph = make_fx(of_tensors, CHEAPER, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
             graph.graph.eliminate_dead_code()
             graph.recompile()

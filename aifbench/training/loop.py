@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,8 +12,9 @@ from aifbench.data.batches import Batch
 from aifbench.models.base import Net, seed_globally
 from aifbench.spec.ids import stream_seed
 from aifbench.spec.settings import Precision, Recipe
-from aifbench.training.compilation import Forward
+from aifbench.training.graphs import Step
 from aifbench.training.optimiser import make_optimiser
+from aifbench.training.turns import giving_way
 
 
 class Scores(NamedTuple):
@@ -40,7 +42,12 @@ class Trainer:
                 tensor.data = tensor.data.to(memory_format=torch.channels_last)
         self.device, self.precision = device, precision
         self.optimiser = make_optimiser(model, recipe)
-        self.forward: Forward = model
+        self.dropout = torch.Generator(device if device.type == "cuda" else "cpu")
+        for site in model.sites().values():
+            site.generator = self.dropout
+        # A graph may take the place of each.
+        self.train_step: Step = self._learn
+        self.evaluate_step: Step = self.score
 
     def _autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16) if self.precision == "bf16" else nullcontext()
@@ -48,34 +55,37 @@ class Trainer:
     def score(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """A batch's mean loss, and which of its images were right."""
         with self._autocast():
-            scores = self.forward(inputs)
+            scores = self.model(inputs)
         return self.model.loss(scores, labels), scores.argmax(1) == labels
+
+    def _learn(self, inputs: Tensor, labels: Tensor, rate: Tensor | float) -> tuple[Tensor, Tensor]:
+        for group in self.optimiser.param_groups:
+            group.update(lr=rate, capturable=isinstance(rate, Tensor))
+        loss, right = self.score(inputs, labels)
+        loss.backward()
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return loss.detach(), right
 
     def seed_epoch(self, seed: int, epoch: int) -> None:
         """Every stream starts afresh each epoch, so a checkpoint needs no random state."""
         seed_globally(seed, "global", epoch)  # for timm's dropout and random activations
-        dropout = torch.Generator(self.device).manual_seed(stream_seed(seed, "dropout", epoch))
-        for site in self.model.sites().values():
-            site.generator = dropout
+        self.dropout.manual_seed(stream_seed(seed, "dropout", epoch))
 
     def train(self, batches: Iterable[Batch], rates: Iterable[float]) -> Scores:
         self.model.train()
         loss_sum, correct = torch.zeros((), dtype=torch.float64, device=self.device), []
-        for (inputs, labels), rate in zip(batches, rates, strict=True):
-            for group in self.optimiser.param_groups:
-                group["lr"] = rate
-            loss, right = self.score(inputs, labels)
-            loss.backward()
-            self.optimiser.step()
-            self.optimiser.zero_grad()
-            loss_sum.add_(loss.detach(), alpha=len(labels))
+        for (inputs, labels), rate in giving_way(zip(batches, rates, strict=True)):
+            # Rounded as a graph holds it, so that both take the same step.
+            loss, right = self.train_step(inputs, labels, float(np.float32(rate)))
+            loss_sum.add_(loss, alpha=len(labels))
             correct.append(right)
         return Scores(loss_sum, torch.cat(correct))
 
     @torch.no_grad()
     def evaluate(self, batches: Iterable[Batch]) -> Scores:
         self.model.eval()
-        losses, correct = zip(*(self.score(*batch) for batch in batches), strict=True)
+        losses, correct = zip(*(self.evaluate_step(*batch) for batch in giving_way(batches)), strict=True)
         loss_sums = [loss * len(right) for loss, right in zip(losses, correct, strict=True)]
         return Scores(torch.stack(loss_sums).sum(), torch.cat(correct))
 
@@ -85,15 +95,17 @@ class Trainer:
         try:
             self.model.train()
             self.score(*batch)[0].backward()
-            self.evaluate([batch])
+            self.model.eval()
+            with torch.no_grad():
+                self.score(*batch)
         finally:
             self.optimiser.zero_grad()
             for buffer, before in zip(self.model.buffers(), buffers, strict=True):
                 buffer.copy_(before)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"model": self.model.state_dict(), "optimiser": self.optimiser.state_dict()}
+        return {"model": self.model.state_dict(), "optimiser": self.optimiser.state_dict()["state"]}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
-        self.optimiser.load_state_dict(state["optimiser"])
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state["optimiser"]})

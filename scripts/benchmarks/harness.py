@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,6 +29,7 @@ class Racer:
     env: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
     epoch_ends: list[float] = field(default_factory=list)
+    first_timed: int = 0  # the index of the epoch end that timing starts from
     peak_resident: int = 0  # bytes, of its largest process
     peak_unpageable: int = 0  # bytes, of all its processes, without mapped files
     process: subprocess.Popen[bytes] | None = None
@@ -40,7 +43,8 @@ class Racer:
     @property
     def epoch_seconds(self) -> float:
         """After the first, with validation."""
-        return (self.epoch_ends[-1] - self.epoch_ends[0]) / (len(self.epoch_ends) - 1)
+        ends = self.epoch_ends[self.first_timed :]
+        return (ends[-1] - ends[0]) / (len(ends) - 1)
 
     def signal(self, sent: signal.Signals) -> None:
         if self.process is not None and self.process.poll() is None:
@@ -52,9 +56,9 @@ class Racer:
             self.peak_resident = max(self.peak_resident, *(each.rss for each in usage))
             self.peak_unpageable = max(self.peak_unpageable, sum(each.rss - each.shared for each in usage))
 
-    def take_turn(self) -> bool:
-        """Returns whether it has more to do."""
-        start = time.perf_counter()
+    def take_turn(self, seconds: float = math.inf, epochs: float = math.inf) -> bool:
+        """Go on for `seconds`, or until `epochs` have ended in all. Returns whether it has more to do."""
+        start, before = time.perf_counter(), self.seconds
         if self.process is None:
             with self.log.open("wb") as log:
                 self.process = subprocess.Popen(
@@ -66,24 +70,26 @@ class Racer:
                     start_new_session=True,
                 )
         self.signal(signal.SIGCONT)
-        while self.process.poll() is None and time.perf_counter() - start < TURN_SECONDS:
-            time.sleep(0.02)
+        while self.process.poll() is None and self.seconds - before < seconds and len(self.epoch_ends) < epochs:
+            time.sleep(0.01)
+            self.seconds = before + time.perf_counter() - start
             text = self.log.read_text()
             ended = text.count(" val loss ") + text.count('"val_acc"') - len(self.epoch_ends)
-            self.epoch_ends += [self.seconds + time.perf_counter() - start] * ended
+            self.epoch_ends += [self.seconds] * ended
+            if self.is_beaten:
+                self.signal(signal.SIGKILL)
+                return False
         self.signal(signal.SIGSTOP)
-        self.seconds += time.perf_counter() - start
         self._note_memory(self.process.pid)
         if self.process.poll():
             raise SystemExit(f"{self.command} failed:\n{self.log.read_text()[-2000:]}")
         return self.process.poll() is None
 
 
-def race(*racers: Racer) -> None:
-    running = list(racers)
+@contextlib.contextmanager
+def _ending(racers: Sequence[Racer]) -> Iterator[None]:
     try:
-        while running:
-            running = [racer for racer in running if not racer.is_beaten and racer.take_turn()]
+        yield
     finally:
         for racer in racers:
             racer.signal(signal.SIGKILL)
@@ -94,6 +100,23 @@ class Bench:
     scratch: Path
     data: Path
     options: argparse.Namespace
+    on_gpu: bool
+
+    def race(self, *racers: Racer) -> None:
+        """A GPU works on through a stopped process's queue, so there each command has one turn, to its end."""
+        running = list(racers)
+        with _ending(racers):
+            while running:
+                running = [racer for racer in running if racer.take_turn(math.inf if self.on_gpu else TURN_SECONDS)]
+
+    def race_epochs(self, *racers: Racer) -> None:
+        """For when only the later epochs count. A GPU's host has the cores to start all racers together."""
+        with ThreadPoolExecutor(len(racers)) as threads, _ending(racers):
+            if self.on_gpu:
+                list(threads.map(lambda racer: racer.take_turn(epochs=1), racers))
+                for racer in racers:
+                    racer.first_timed = len(racer.epoch_ends)
+            self.race(*racers)
 
     def new_path(self) -> Path:
         return self.scratch / uuid.uuid4().hex
@@ -108,5 +131,5 @@ class Bench:
 
     def alone(self, *arguments: object, **env: str) -> Racer:
         racer = self.aifbench(*arguments, **env)
-        race(racer)
+        self.race(racer)
         return racer

@@ -5,11 +5,19 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import Bench, Racer, Rows, race
+import torch
+
+from aifbench.activations import AIF
+from benchmarks.harness import Bench, Racer, Rows
 
 ACTS = ["aif", "relu", "swish", "leaky_relu", "maxout", "x*sigmoid(x)"]
 YARDSTICK_MODELS = {"cnn": 55_000, "resnet20": 45_000, "capsnet": 45_000}  # with their training images
 VAL_SIZE = 5000
+# The textbook style hands its data loaders a local function, which only a forked worker can use.
+FORKING = (
+    "import multiprocessing, runpy, sys; multiprocessing.set_start_method('fork');"
+    "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+)
 
 
 def _train_size(bench: Bench, model: str) -> int:
@@ -50,6 +58,8 @@ def _experts(bench: Bench, data: Path, model: str, act: str, *flags: str) -> lis
 
 
 def _epochs(bench: Bench, overrides: list[str], flags: list[str]) -> Rows:
+    count = 5 if bench.on_gpu else 2
+    overrides, flags = [*overrides, f"epochs={count}", "compile=true"], [*flags, "--epochs", str(count)]
     for model in bench.options.models:
         ours = {act: _ours(bench, model, f"act={act}", *overrides) for act in bench.options.acts}
         theirs, textbook = {}, []
@@ -57,8 +67,9 @@ def _epochs(bench: Bench, overrides: list[str], flags: list[str]) -> Rows:
             data = _yardsticks_data(bench, model)
             theirs = {act: _experts(bench, data, model, act, *flags) for act in ours if act in ("aif", "relu")}
             if bench.options.textbook:
-                textbook = [bench.python(bench.options.yardstick.absolute(), data, model, "aif", "textbook")]
-        race(*ours.values(), *(racer for pair in theirs.values() for racer in pair), *textbook)
+                script = bench.options.yardstick.absolute()
+                textbook = [bench.python("-c", FORKING, script, data, model, "aif", "textbook", *flags)]
+        bench.race_epochs(*ours.values(), *(racer for pair in theirs.values() for racer in pair), *textbook)
         for act, racer in ours.items():
             row: dict[str, object] = {"model": model, "act": act, "s/epoch": racer.epoch_seconds}
             if "relu" in ours:
@@ -87,7 +98,7 @@ def sweeps(bench: Bench) -> Rows:
         theirs = [_experts(bench, data, model, act) for act in ("aif", "swish", "relu")]
         for compiled, eager in theirs:
             compiled.rival, eager.rival = eager, compiled
-        race(ours, *(racer for pair in theirs for racer in pair))
+        bench.race(ours, *(racer for pair in theirs for racer in reversed(pair)))
         six = sum(2 * min(racer.seconds for racer in pair) for pair in theirs)
         yield {
             "model": model,
@@ -118,17 +129,13 @@ def sizes(bench: Bench) -> Rows:
     cold = {"TORCHINDUCTOR_CACHE_DIR": str(bench.new_path()), "AIFBENCH_CACHE": str(bench.new_path())}
     racers = {"compiled, cold cache": bench.alone(*short, "compile=true", **cold)}
     warm = {name: bench.aifbench(*short, *overrides, **cold) for name, overrides in cases.items()}
-    race(*warm.values())
+    bench.race(*warm.values())
     for name, racer in (racers | warm).items():
         yield {"run": name, "whole command, s": racer.seconds, "s/epoch": racer.epoch_seconds}
 
 
 def kernel(bench: Bench) -> Rows:
     """Forward and backward on 2M values, in this process, in turns."""
-    import torch
-
-    from aifbench.activations import AIF
-
     functions: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
         "the paper's one-liner": lambda x: torch.where(x >= 0, 1.0, 0.1) * x**3 / (x**2 + 0.01),
         "F.silu": torch.nn.functional.silu,

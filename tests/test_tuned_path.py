@@ -135,6 +135,15 @@ def test_a_random_activation_is_not_frozen_into_a_kernel(act):
         fused_site(act)(-torch.ones(2, 4, 1, 1))
 
 
+def test_a_miscompiled_kernel_is_refused(monkeypatch):
+    def miscompile(graph, *_, **__):
+        return lambda *inputs: [None if each is None else each.flip(0) for each in graph(*inputs)]
+
+    monkeypatch.setattr(torch._inductor, "standalone_compile", miscompile)
+    with pytest.raises(ArithmeticError, match="disagrees"):
+        fused_site("tanh")(torch.arange(8.0).view(2, 4, 1, 1))
+
+
 def test_the_cheaper_softplus_and_mish_are_as_accurate_as_fp32():
     x = torch.cat([torch.linspace(-80, 80, 16_001), torch.tensor([-1e30, 1e30, torch.nan])])
     exact = x.double().requires_grad_()

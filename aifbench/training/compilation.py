@@ -19,7 +19,7 @@ from aifbench.training.loop import Trainer
 from aifbench.training.purity import require_pure
 
 # Compiling takes seconds. For each value that passes a site it saves a CPU about a nanosecond, and a GPU far less.
-VALUES_THAT_REPAY = {"cpu": 2e9, "cuda": 1e11}
+VALUES_THAT_REPAY = {"cpu": 2e9, "cuda": 2e11}
 # Below this many values an image, calling a compiled kernel costs as much as it saves.
 VALUES_AN_IMAGE = 10_000
 

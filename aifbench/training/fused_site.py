@@ -46,7 +46,8 @@ def _channel_mean(x: Tensor, pixels: int) -> Tensor:
 
 def _tiled(values: Tensor, pixels: int) -> Tensor:
     # as_strided makes Inductor store the copies; indexing them in place would not vectorise.
-    return values.repeat(pixels).as_strided([pixels * len(values)], [1])
+    # It must not meet a mere view, whose offset Inductor may drop.
+    return values if pixels == 1 else values.repeat(pixels).as_strided([pixels * len(values)], [1])
 
 
 def _channels_last(x: Tensor, dtype: torch.dtype) -> Tensor:

@@ -5,6 +5,7 @@ gives up after eight activations. Tracing directly has neither fault, but sees o
 function does to tensors, so `purity` must stand guard over everything else.
 """
 
+import copy
 import logging
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from aifbench.training.decompositions import CHEAPER
 
 KERNELS_KEPT = 400
+TOLERANCE = 0.02  # a few rounding steps of bf16
+NEGLIGIBLE = 1e-5  # a sum whose terms cancel is all rounding
 OPTIONS = {
     "compile_threads": 1,  # no helper processes to outlive a killed worker
     # These kernels wait for memory, so recomputing a value beats storing it.
@@ -32,6 +35,19 @@ OPTIONS = {
 }
 _compiled: dict[Hashable, Callable[..., Sequence[Any]]] = {}
 logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # it remarks on CUDA's absence
+
+
+def _effects(function: Callable[..., Sequence[Any]], inputs: Sequence[Tensor]) -> list[Tensor]:
+    """What it returns, and what it leaves in copies of its inputs."""
+    copies = copy.deepcopy(inputs)  # clone would not keep the strides of a broadcast
+    return [each.float().nan_to_num(0, 0, 0) for each in [*function(*copies), *copies] if each is not None]
+
+
+def _require_agreement(found: list[Tensor], expected: list[Tensor]) -> None:
+    """Inductor has been known to miscompile, and a run would train on without a sign of it."""
+    for ours, true in zip(found, expected, strict=True):
+        if (ours - true).norm() > TOLERANCE * true.norm() + NEGLIGIBLE:
+            raise ArithmeticError("a compiled kernel disagrees with plain PyTorch")
 
 
 def run_kernel(function: Callable[..., Sequence[Any]], identity: Hashable, *inputs: Tensor | None) -> Sequence[Any]:
@@ -50,12 +66,15 @@ def run_kernel(function: Callable[..., Sequence[Any]], identity: Hashable, *inpu
             graph = make_fx(of_tensors, CHEAPER, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
             graph.graph.eliminate_dead_code()
             graph.recompile()
-            _compiled[key] = torch._inductor.standalone_compile(
+            expected = _effects(graph, examples)
+            kernel = torch._inductor.standalone_compile(
                 graph,
                 list(examples),
                 dynamic_shapes="from_example_inputs",
                 options={"config_patches": OPTIONS},
             )
+            _require_agreement(_effects(kernel, examples), expected)
+        _compiled[key] = kernel
         if len(_compiled) > KERNELS_KEPT:
             del _compiled[next(iter(_compiled))]
     return _compiled[key](*tensors)

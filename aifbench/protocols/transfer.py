@@ -17,7 +17,7 @@ from aifbench.models.backbone import Normalise, create
 from aifbench.protocols import scratch
 from aifbench.protocols.scratch import crop_of, stages
 from aifbench.spec.settings import RunSpec
-from aifbench.training.hardware import pick_device
+from aifbench.training.hardware import configure, pick_device
 
 __all__ = ["prepare", "stages"]
 
@@ -42,6 +42,7 @@ def prepare(spec: RunSpec, dataset: Dataset) -> Dataset:
     def features(split: Split) -> Iterator[Array]:
         """Always in fp32, so that one cache serves every precision."""
         device = pick_device(spec.device)
+        configure(device, torch.get_num_threads())
         backbone.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         held = () if dataset.holds_paths else np.split(split.inputs, range(CHUNK, len(split), CHUNK))
         for pixels in held or decode_in_chunks(split.inputs, crop):

@@ -2,6 +2,7 @@
 
 import copy
 import random
+import weakref
 
 import pytest
 import torch
@@ -84,6 +85,24 @@ def test_a_step_on_meta_leaves_no_tensor_behind_and_never_syncs(model, act):
     source = Inputs(spec, load_dataset(spec.dataset, spec.data_dir), meta).train
     scores = Trainer(net, spec.recipe, meta, "fp32").train(source.shuffled(20, 0, 1, True, True), [0.1])
     assert scores.correct.is_meta and scores.correct.shape == (20,)
+
+
+def test_an_epoch_keeps_no_tensor_of_its_earlier_steps():
+    """They would fragment the heap, and memory would grow with the data set."""
+    spec, inputs, model = build(*SMALL, "image_size=8")
+    trainer, made, alive = Trainer(model, spec.recipe, torch.device("cpu"), "fp32"), weakref.WeakSet(), []
+
+    def watched(*batch):
+        alive.append(len(made))
+        outputs = trainer.score(*batch[:2])
+        made.update(outputs)
+        return outputs
+
+    trainer.train_step = trainer.evaluate_step = watched
+    with torch.no_grad():
+        trainer.train(inputs.train.in_order(10), [0.1] * 10)
+    trainer.evaluate(inputs.train.in_order(10))
+    assert len(alive) == 20 and max(alive) == 2
 
 
 class Scaled(torch.nn.Module):

@@ -72,22 +72,25 @@ class Trainer:
         seed_globally(seed, "global", epoch)  # for timm's dropout and random activations
         self.dropout.manual_seed(stream_seed(seed, "dropout", epoch))
 
+    def _tally(self, steps: Iterable[tuple[Tensor, ...]]) -> Scores:
+        """Keeps nothing of a step: each small tensor left in the heap would strand megabytes around it."""
+        loss_sum = torch.zeros((), dtype=torch.float64, device=self.device)
+        correct = torch.zeros(0, dtype=torch.bool, device=self.device)
+        for loss, right in giving_way(steps):
+            loss_sum.add_(loss, alpha=len(right))
+            correct = torch.cat([correct, right])
+        return Scores(loss_sum, correct)
+
     def train(self, batches: Iterable[Batch], rates: Iterable[float]) -> Scores:
         self.model.train()
-        loss_sum, correct = torch.zeros((), dtype=torch.float64, device=self.device), []
-        for (inputs, labels), rate in giving_way(zip(batches, rates, strict=True)):
-            # Rounded as a graph holds it, so that both take the same step.
-            loss, right = self.train_step(inputs, labels, float(np.float32(rate)))
-            loss_sum.add_(loss, alpha=len(labels))
-            correct.append(right)
-        return Scores(loss_sum, torch.cat(correct))
+        # Each rate is rounded as a graph holds it, so that both take the same step.
+        steps = zip(batches, rates, strict=True)
+        return self._tally(self.train_step(*batch, float(np.float32(rate))) for batch, rate in steps)
 
     @torch.no_grad()
     def evaluate(self, batches: Iterable[Batch]) -> Scores:
         self.model.eval()
-        losses, correct = zip(*(self.evaluate_step(*batch) for batch in giving_way(batches)), strict=True)
-        loss_sums = [loss * len(right) for loss, right in zip(losses, correct, strict=True)]
-        return Scores(torch.stack(loss_sums).sum(), torch.cat(correct))
+        return self._tally(self.evaluate_step(*batch) for batch in batches)
 
     def warm_up(self, batch: Batch) -> None:
         """Go through both modes once and change nothing, so that compiling is timed, or fails, apart."""

@@ -120,6 +120,9 @@ def test_imagenet_reads_the_same_sorted_or_as_kaggle_has_it(tmp_path, dialect):
         path.rename(root / "val" / path.name)
     with pytest.raises(BadInput, match="LOC_val_solution"):
         imagenet.load(spec, tmp_path)
+    (tmp_path / "LOC_val_solution.csv").write_text(rows.partition("\n")[2])
+    with pytest.raises(BadInput, match="first line should be ImageId"):
+        imagenet.load(spec, tmp_path)
     (tmp_path / "LOC_val_solution.csv").write_bytes(rows.encode())
     assert imagenet.load(spec, tmp_path).fingerprint == in_folders.fingerprint
 

@@ -139,6 +139,11 @@ def test_a_label_stays_text_and_a_missing_compiler_is_survived(tmp_path):
     assert yaml.safe_load(next(tmp_path.rglob("config.yaml")).read_text())["act"]["name"] == AWKWARD
 
 
+def test_output_survives_a_locale_that_lacks_its_characters(tmp_path):
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert r"\xb1" in aifbench("run", "act.name=±", "--cfg", "job", cwd=tmp_path, env=env).stdout
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

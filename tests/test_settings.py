@@ -164,9 +164,10 @@ def test_no_setting_of_a_user_is_silently_dropped(tmp_path):
     (tmp_path / "experiment").mkdir()
     for name, text in {"soft": "act: {eps: 0.5}", "demo": "lr: 1", "plain": "model: resnet20"}.items():
         (tmp_path / f"experiment/{name}.yaml").write_text(f"# @package _global_\n{text}\n")
+    (tmp_path / "experiment/blank.yaml").touch()
     found = specs("experiment=soft", "act=aif,relu", config_dir=tmp_path)
     assert [spec.act.params for spec in found] == [{"eps": 0.5, "a": 0.1}, {}]
     assert specs("experiment=demo", "recipe.epochs=1")[0].recipe.epochs == (1,)
-    for name, message in [("demo", "name of a built-in"), ("plain", "override /model")]:
+    for name, message in [("demo", "name of a built-in"), ("plain", "override /model"), ("blank", "is empty")]:
         with pytest.raises(BadInput, match=message):
             specs(f"experiment={name}", config_dir=tmp_path)

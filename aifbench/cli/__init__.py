@@ -5,7 +5,9 @@ import importlib
 import signal
 import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 from pathlib import Path
+from typing import cast
 
 from aifbench import __version__
 from aifbench.spec.errors import BadInput, WorkerError, one_line, unknown
@@ -68,6 +70,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # not every locale has ± and −
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except BadInput as error:

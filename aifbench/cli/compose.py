@@ -113,8 +113,10 @@ def _tree(values: dict[str, Any], config_dir: Path | None) -> Tree:
 def _sweeps(typed: Sweep, config_dir: Path | None) -> list[Sweep]:
     sweeps = []
     for name in typed.get("experiment", []):
-        experiment = _compose((("experiment", name),), config_dir).get("experiment", {})
-        sweeps += experiment_sweeps(experiment, typed | {"experiment": [name]}, config_dir)
+        tree = _compose((("experiment", name),), config_dir)
+        if tree.get("experiment") == {}:
+            raise BadInput(f"the YAML for experiment={name} is empty; give it `sets:` or `shared:`")
+        sweeps += experiment_sweeps(tree.get("experiment", {}), typed | {"experiment": [name]}, config_dir)
     return sweeps or [typed]
 
 

@@ -24,6 +24,8 @@ def _label_flat_folder(images: list[str], root: Path) -> Classes:
     with reading(solution):
         table = pd.read_csv(solution, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
         table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
+        if not {"imageid", "predictionstring"} <= set(table):
+            raise ValueError("its first line should be ImageId,PredictionString")
         rows = zip(table["imageid"], table["predictionstring"], strict=True)
         synsets = {image.strip(): boxes.split()[0] for image, boxes in rows}
     classes: Classes = {}

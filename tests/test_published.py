@@ -48,6 +48,5 @@ def test_table1_is_the_mean_of_the_images_that_each_run_got_right(folder):
         assert row.test_mean == pytest.approx(statistics.fmean(shares[row.setting_id, row.act_id]))
 
 
-@pytest.mark.parametrize(("page", "folder"), [("README.md", "paper")])
-def test_the_docs_hold_a_true_copy_of_table1(page, folder):
-    assert (ROOT / "results" / folder / "report/table1_short.md").read_text() in (ROOT / page).read_text()
+def test_the_readme_holds_a_true_copy_of_table1():
+    assert (ROOT / "results/paper/report/table1_short.md").read_text() in (ROOT / "README.md").read_text()

@@ -65,8 +65,10 @@ def _gradient_flow(compared: Mapping[str, Probe], styles: Styles) -> Picture:
         for probe in compared.values():
             exponents = np.log10(np.maximum(probe.gradient_flow[initialisation], SMALLEST_SHOWN))
             panel.plot(range(1, depth + 1), exponents, markevery=9, **styles.marked(probe.act_id))
+        lowest, highest = panel.get_ylim()
+        panel.set_ylim(np.floor(lowest), np.ceil(highest))  # whole decades, so that at least two are labelled
         panel.set(title=f"{initialisation} initialisation", xlabel="layer, from the input")
-        panel.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
+        panel.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         panel.yaxis.set_major_formatter(FuncFormatter(lambda exponent, _: f"1e{exponent:g}"))
     sheet.panels[0].set_ylabel("weight gradient, root mean square")
     sheet.legend([(label, styles.marked(probe.act_id)) for label, probe in compared.items()])

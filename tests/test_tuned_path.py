@@ -13,8 +13,8 @@ from aifbench.data import load_dataset
 from aifbench.models.site import Site
 from aifbench.protocols.stage import Inputs
 from aifbench.spec.activation import act_spec
-from aifbench.training import decompositions
-from aifbench.training.compilation import compile_sites
+from aifbench.training import decompositions, winograd
+from aifbench.training.compilation import compile_kernels
 from aifbench.training.fused_site import FusedSite
 from aifbench.training.hardware import configure, pick_device
 from aifbench.training.loop import Trainer
@@ -61,7 +61,7 @@ def test_tuned_path_matches_plain_pytorch(overrides, precision, device):
     batch = batch[0].to(device), batch[1].to(device)
     plain = Trainer(copy.deepcopy(model), spec.recipe, device, "fp32")
     tuned = Trainer(model, spec.recipe, device, precision)
-    compile_sites(tuned, batch)
+    compile_kernels(tuned, batch)
 
     loss, gradients, buffers, evaluation = step(tuned, batch)
     true_loss, true_gradients, true_buffers, true_evaluation = step(plain, batch)
@@ -139,6 +139,29 @@ def test_a_narrow_site_is_right_with_its_pixels_folded_together():
         return y, torch.autograd.grad(y, [*leaves, *site.parameters()], upstream), site.norm.state_dict()
 
     torch.testing.assert_close(everything(fused), everything(plain), atol=2e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("sides", "padding", "bias"), [((13, 22), 0, True), ((8, 7), 1, False)])
+def test_winograds_convolution_is_torchs_own_in_fp64(sides, padding, bias):
+    """Tiles overhang these images, and in the first case the last chunk is short."""
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(32, 40, 3, padding=padding, bias=bias)
+    x = torch.randn(35, *sides, 32).movedim(-1, 1).requires_grad_()
+    exact_layer, exact_x = copy.deepcopy(layer).double(), x.detach().double().requires_grad_()
+    y, exact_y = winograd.convolve(layer, 35, x), exact_layer(exact_x)
+    assert winograd.suits(layer) and not torch.equal(y, layer(x))
+    upstream = torch.randn_like(y)
+    found = y, *torch.autograd.grad(y, [x, *layer.parameters()], upstream)
+    expected = exact_y, *torch.autograd.grad(exact_y, [exact_x, *exact_layer.parameters()], upstream.double())
+    for ours, true in zip(found, expected, strict=True):
+        assert (ours - true).norm() < 5e-6 * true.norm()
+
+
+@pytest.mark.parametrize(
+    "unlike", [{"stride": 2}, {"dilation": 2}, {"groups": 2}, {"padding": "same"}, {"padding_mode": "reflect"}], ids=str
+)
+def test_other_convolutions_are_left_to_torch(unlike):
+    assert not winograd.suits(torch.nn.Conv2d(64, 64, 3, **{"padding": 1} | unlike))
 
 
 def test_a_frozen_activations_kernel_is_not_reused_for_one_that_learns():

@@ -32,7 +32,7 @@ def speed_up(trainer: Trainer, job: Job, inputs: Inputs, asked: bool | Literal["
     compiled = compilation.repays(trainer.model, example[0], images) if asked == "auto" else asked
     if compiled:
         try:
-            compilation.compile_sites(trainer, example)
+            compilation.compile_kernels(trainer, example)
         except Exception as error:
             say(f"{job.title}: compiling failed, so it goes on uncompiled ({one_line(error)[:120]})")
             compiled = False

@@ -1,19 +1,20 @@
-"""Speeding a trainer up: compiled kernels for its sites and, on a GPU, a graph for its whole step.
+"""Speeding a trainer up: compiled kernels for its sites and convolutions and, on a GPU, a graph for its whole step.
 
-A model that is compiled whole calls the same convolutions as a plain one. Only the sites gain,
-and sites of one shape share their kernels, within a model and across the runs of a worker.
+A model that is compiled whole calls the same convolutions as a plain one, and shares nothing with the next.
+Here, parts of one shape share their kernels, within a model and across the runs of a worker.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from aifbench.activations.custom import Guarded
 from aifbench.data.batches import Batch
 from aifbench.models.base import Net
 from aifbench.models.site import Site
-from aifbench.training import graphs
+from aifbench.training import graphs, winograd
 from aifbench.training.fused_site import FusedSite
 from aifbench.training.loop import Trainer
 from aifbench.training.purity import require_pure
@@ -42,16 +43,29 @@ def repays(model: Net, example: Tensor, images: int) -> bool:
     return sum(values) >= VALUES_AN_IMAGE and sum(values) * images >= VALUES_THAT_REPAY[example.device.type]
 
 
-def compile_sites(trainer: Trainer, example: Batch) -> None:
+def _for_winograd(trainer: Trainer) -> list[nn.Conv2d]:
+    """A layer inside an activation belongs to its site's kernel."""
+    if (trainer.device.type, trainer.precision) != ("cpu", "fp32"):
+        return []
+    in_sites = {module for site in trainer.model.sites().values() for module in site.modules()}
+    return [layer for layer in trainer.model.modules() if winograd.suits(layer) and layer not in in_sites]
+
+
+def compile_kernels(trainer: Trainer, example: Batch) -> None:
     """If this raises, the trainer is as it was."""
-    sites = trainer.model.sites().values()
+    sites, batch_size = trainer.model.sites().values(), len(example[1])
+    convolutions = _for_winograd(trainer)
     try:
         for site in sites:
-            site.fused = FusedSite(len(example[1]))
+            site.fused = FusedSite(batch_size)
+        for layer in convolutions:
+            vars(layer)["forward"] = partial(winograd.convolve, layer, batch_size)
         trainer.warm_up(example)
     except Exception:
         for site in sites:
             site.fused = None
+        for layer in convolutions:
+            del vars(layer)["forward"]
         raise
 
 

@@ -192,9 +192,10 @@ def test_the_candidate_and_the_headline(tmp_path):
     assert {each.verdict for each in verdicts(tmp_path, margin=0.05).values()} == {"equivalent"}
 
 
-def test_times_come_only_from_like_conditions(tmp_path):
+@pytest.mark.parametrize("unlike", [{"threads": 8}, {"release": "another"}], ids=str)
+def test_times_come_only_from_like_conditions(unlike, tmp_path):
     fill(tmp_path, "act=aif,swish", "seed=0")
-    fill(tmp_path, "act=aif,maxout", "seed=1", threads=8)
+    fill(tmp_path, "act=aif,maxout", "seed=1", **unlike)
     fill(tmp_path, "act=leaky_relu")
     seconds = {row.act: row.seconds_per_epoch for row in summarise(Contents(tmp_path).experiments[0])}
     assert seconds.pop("maxout") is None and all(10 < each < 11 for each in seconds.values())

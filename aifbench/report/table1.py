@@ -53,7 +53,8 @@ def conditions(run: Record) -> str | None:
         return None  # its epochs waited for whatever else was on the GPU
     first, *rest = {
         f"{each.processor}, {each.precision}, {'' if each.compiled else 'un'}compiled, "
-        f"{each.threads} thread(s), {each.concurrency} at once"
+        f"{each.threads} thread(s), {each.concurrency} at once, "
+        f"aifbench {each.versions.get('aifbench')}, torch {each.versions.get('torch')}"
         for each in run.result.machines
     }
     return None if rest else first
@@ -167,7 +168,7 @@ def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str
     table.notes = [
         "Test accuracy is the mean ± sd over n seeds; a diverged run has none. The target is the highest "
         "validation accuracy that all runs of the experiment reach. Times come from runs with like hardware, "
-        "threads and concurrency, and on a GPU only from runs that had it to themselves (jobs=1)."
+        "versions, threads and concurrency, and on a GPU only from runs that had it to themselves (jobs=1)."
     ]
     if winners:
         table.notes.append("Bold: the candidate beat every rival, or this rival beat the candidate.")

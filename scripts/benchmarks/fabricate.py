@@ -18,7 +18,9 @@ def specs_of(*overrides: str) -> list[RunSpec]:
     return make_request(read_overrides(overrides, None), None).specs
 
 
-def fabricate(out: Path, spec: RunSpec, accuracy: float | None, threads: int = 1, params: int = 1000) -> Path:
+def fabricate(
+    out: Path, spec: RunSpec, accuracy: float | None, threads: int = 1, params: int = 1000, release: str = "0"
+) -> Path:
     """A run whose test accuracy is about `accuracy`; None makes it diverge."""
     spec = spec.but(dataset=spec.dataset.model_copy(update={"fingerprint": f"made-up {spec.dataset.name}"}))
     spec = spec.but(image_size=spec.image_size or 224)
@@ -49,7 +51,7 @@ def fabricate(out: Path, spec: RunSpec, accuracy: float | None, threads: int = 1
         precision="fp32",
         compiled=False,
         system="",
-        versions={},
+        versions={"aifbench": release},
     )
     result = Result(
         status="done" if accuracy else "diverged",

@@ -60,6 +60,9 @@ class Net(nn.Module):
 
     def fresh_layers(self) -> Iterator[tuple[str, Layer]]:
         """The layers that start from random weights; the output layer comes last."""
+        return self.layers_outside_sites()
+
+    def layers_outside_sites(self) -> Iterator[tuple[str, Layer]]:
         inside_sites = tuple(f"{site}." for site in self.sites())
         for name, module in self.named_modules():
             if isinstance(module, Layer) and not name.startswith(inside_sites):

@@ -47,8 +47,7 @@ def _for_winograd(trainer: Trainer) -> list[nn.Conv2d]:
     """A layer inside an activation belongs to its site's kernel."""
     if (trainer.device.type, trainer.precision) != ("cpu", "fp32"):
         return []
-    in_sites = {module for site in trainer.model.sites().values() for module in site.modules()}
-    return [layer for layer in trainer.model.modules() if winograd.suits(layer) and layer not in in_sites]
+    return [layer for _, layer in trainer.model.layers_outside_sites() if winograd.suits(layer)]
 
 
 def compile_kernels(trainer: Trainer, example: Batch) -> None:

@@ -8,7 +8,7 @@ from aifbench.report.contents import Contents
 from aifbench.report.function_figures import function_figures
 from aifbench.report.result_figures import accuracy_against_time, forest, search_figure, sweep_figures
 from aifbench.report.style import Picture, Styles
-from aifbench.report.subjects import always_probed
+from aifbench.report.subjects import SURVEYED, always_probed, builtin_id
 from aifbench.report.table1 import timing_conditions
 from aifbench.report.training_figures import accuracy_curves, learned_figures
 from aifbench.spec.ids import act_id
@@ -19,7 +19,7 @@ MOST_OF_A_KIND = 12
 
 def _styles(contents: Contents) -> Styles:
     trained = sorted({record.result.act_id for record in contents.records})
-    return Styles([*trained, *map(act_id, reversed(always_probed()))])
+    return Styles([*trained, *map(builtin_id, SURVEYED), *map(act_id, reversed(always_probed()))])
 
 
 def figures_of_probes(contents: Contents) -> Iterator[Picture]:

@@ -1,4 +1,4 @@
-"""Rebuild every figure and table from the records in DIR, which defaults to results/paper."""
+"""Rebuild every figure and table from the records in DIR, or else from all that are published."""
 
 import os
 import sys
@@ -6,6 +6,9 @@ from pathlib import Path
 
 from aifbench.cli import main
 
+RESULTS = Path(__file__).parent.parent / "results"
+
 if __name__ == "__main__":
-    published = os.path.relpath(Path(__file__).parent.parent / "results" / "paper")
-    raise SystemExit(main(["report", *(sys.argv[1:] or [published])]))
+    if arguments := sys.argv[1:]:
+        raise SystemExit(main(["report", *arguments]))
+    raise SystemExit(max(main(["report", os.path.relpath(RESULTS / name)]) for name in ("paper", "ablations")))

@@ -69,7 +69,10 @@ def accuracy_against_time(experiments: Sequence[Experiment], styles: Styles) -> 
         panel.set(title=textwrap.fill(experiment.title, 42), xlabel="seconds", ylabel="test accuracy (%)")
         panel.set_xlim(0, 1.1 * longest or 1)
     sheet.legend(list(shown.items()))
-    return sheet.finish("Small marks are runs, large ones their mean. A panel holds only runs on like hardware.")
+    return sheet.finish(
+        "Small marks are runs, large ones their mean. A panel holds only the runs that Table 1 takes its times from, "
+        "so a mean may differ from that table's."
+    )
 
 
 def _label_setting(panel: Axes, key: str, values: Sequence[float]) -> None:

@@ -48,6 +48,10 @@ class Entry:
         return [run for run in self.runs.values() if run.result.status == "done"]
 
     @property
+    def place(self) -> tuple[object, ...]:
+        return *act_order(self.act), self.act_id
+
+    @property
     def diverged(self) -> int:
         return len(self.runs) - len(self.done)
 
@@ -126,7 +130,7 @@ def group(records: Iterable[Record], trials: Sequence[Trial] = ()) -> list[Exper
         for run in sorted(runs, key=lambda run: (run.result.seed, run.result.run_id)):
             by_act[run.result.act_id][run.result.seed] = run
         found = [Entry(act_id, *titles[act_id], seeds) for act_id, seeds in by_act.items()]
-        return sorted(found, key=lambda entry: (*act_order(entry.act), entry.act_id))
+        return sorted(found, key=lambda entry: entry.place)
 
     experiments, searching, deciding = [], set(), set()
     for trial in trials:

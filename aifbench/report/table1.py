@@ -130,7 +130,8 @@ def _test_accuracy(row: Row, is_winner: bool) -> str:
 
 def short_table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str]]) -> Table:
     """Test accuracy alone, with one row an experiment and one column an activation."""
-    columns = {entry.act_id: entry.title for experiment in experiments for entry in experiment.entries}
+    entries = [entry for experiment in experiments for entry in experiment.entries]
+    columns = {entry.act_id: entry.title for entry in sorted(entries, key=lambda entry: entry.place)}
     rows = []
     for experiment in experiments:
         cells = {}

@@ -48,10 +48,5 @@ def test_table1_is_the_mean_of_the_images_that_each_run_got_right(folder):
         assert row.test_mean == pytest.approx(statistics.fmean(shares[row.setting_id, row.act_id]))
 
 
-def test_the_short_table_keeps_its_order_of_columns_when_the_first_experiment_lacks_some():
-    header = (ROOT / "results/paper/report/table1_short.md").read_text().splitlines()[0]
-    assert [cell.strip() for cell in header.split("|")[2:-1]] == ["AIF", "Swish", "Maxout", "ReLU", "Leaky ReLU"]
-
-
 def test_the_readme_holds_a_true_copy_of_table1():
     assert (ROOT / "results/paper/report/table1_short.md").read_text() in (ROOT / "README.md").read_text()

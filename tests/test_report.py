@@ -18,7 +18,9 @@ from aifbench import load_runs
 from aifbench.report.comparisons import headline, winners
 from aifbench.report.contents import Contents
 from aifbench.report.describe import command
-from aifbench.report.table1 import summarise
+from aifbench.report.figures import figures_of_runs
+from aifbench.report.style import Sheet
+from aifbench.report.table1 import short_table1, summarise
 from aifbench.spec.ids import identify
 
 AWKWARD = "=$x_1$ 5% <script>&\\ [é] *β* ж|"
@@ -156,6 +158,17 @@ def test_unrelated_runs_change_no_verdict(tmp_path):
     before = [each.finding for each in Contents(tmp_path).comparisons[0]]
     fill(tmp_path, "act=aif,swish,maxout,leaky_relu", "lr=0.1")
     assert [each.finding for each in Contents(tmp_path).comparisons[0]] == before
+
+
+def test_columns_and_legends_keep_their_order_when_the_first_experiment_lacks_some(tmp_path, monkeypatch):
+    fill(tmp_path, "act=aif,leaky_relu", "seed=0")
+    fill(tmp_path, "act=maxout,leaky_relu,swish,aif", "lr=0.01,0.1", "seed=0")
+    contents, legends = Contents(tmp_path), []
+    monkeypatch.setattr(Sheet, "legend", lambda sheet, styles: legends.append([label for label, _ in styles]))
+    *_, against_time, against_rate = figures_of_runs(contents, [])
+    assert (against_time.name, against_rate.name[:8]) == ("accuracy_vs_time", "sweep_lr")
+    order = ["AIF", "Swish", "Maxout", "Leaky ReLU"]
+    assert short_table1(contents.experiments, ()).headers[1:] == legends[-2] == legends[-1] == order
 
 
 def test_a_run_that_diverged_or_stayed_at_chance_makes_the_verdict_unstable(tmp_path):

@@ -48,7 +48,7 @@ class Contents:
         acts |= {key: entry.act for key, entry in self.entries.items()}
         return {
             act_title(act): self.probes[key].model_copy(update={"act": act.name})
-            for key, act in sorted(acts.items(), key=lambda item: (*act_order(item[1]), item[0]))
+            for key, act in sorted(acts.items(), key=lambda item: act_order(*item))
             if key in self.probes
         }
 

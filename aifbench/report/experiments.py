@@ -48,10 +48,6 @@ class Entry:
         return [run for run in self.runs.values() if run.result.status == "done"]
 
     @property
-    def place(self) -> tuple[object, ...]:
-        return *act_order(self.act), self.act_id
-
-    @property
     def diverged(self) -> int:
         return len(self.runs) - len(self.done)
 
@@ -102,11 +98,17 @@ class Experiment:
         return next((entry for entry in self.entries if entry.act_id == act_id), None)
 
 
-def act_order(act: ActSpec) -> tuple[object, ...]:
+def act_order(act_id: str, act: ActSpec) -> tuple[object, ...]:
     """Custom activations, then the paper's, then the rest; a sweep of a parameter in rising order."""
     place = PAPER_ACTS.index(act.function) if act.function in PAPER_ACTS else len(PAPER_ACTS)
     values = [(key, value if isinstance(value, int | float) else 0) for key, value in sorted(act.params.items())]
-    return act.kind == "builtin", place, act.function, values, act.name
+    return act.kind == "builtin", place, act.function, values, act.name, act_id
+
+
+def each_act_once(entries: Iterable[Entry]) -> list[Entry]:
+    """In the order of every table and legend, whichever experiment an activation first comes in."""
+    by_id = {entry.act_id: entry for entry in entries}
+    return sorted(by_id.values(), key=lambda entry: act_order(entry.act_id, entry.act))
 
 
 def _distinct_titles(records: Sequence[Record]) -> dict[str, tuple[ActSpec, str]]:
@@ -129,8 +131,7 @@ def group(records: Iterable[Record], trials: Sequence[Trial] = ()) -> list[Exper
         by_act: dict[str, dict[int, Record]] = defaultdict(dict)
         for run in sorted(runs, key=lambda run: (run.result.seed, run.result.run_id)):
             by_act[run.result.act_id][run.result.seed] = run
-        found = [Entry(act_id, *titles[act_id], seeds) for act_id, seeds in by_act.items()]
-        return sorted(found, key=lambda entry: entry.place)
+        return each_act_once(Entry(act_id, *titles[act_id], seeds) for act_id, seeds in by_act.items())
 
     experiments, searching, deciding = [], set(), set()
     for trial in trials:

@@ -13,7 +13,7 @@ from aifbench.records.folder import Record
 from aifbench.records.trials import Trial
 from aifbench.report.comparisons import Comparison
 from aifbench.report.describe import experiment_title, listed, settings_of
-from aifbench.report.experiments import Entry, Experiment
+from aifbench.report.experiments import Entry, Experiment, act_order, each_act_once
 from aifbench.report.style import Picture, Sheet, Styles, short
 from aifbench.report.table1 import conditions, timing_conditions
 from aifbench.spec import catalogue
@@ -53,12 +53,14 @@ def forest(by_experiment: Sequence[Sequence[Comparison]], styles: Styles) -> Pic
 
 def accuracy_against_time(experiments: Sequence[Experiment], styles: Styles) -> Picture:
     sheet = _grid("accuracy_vs_time", "Test accuracy against training time", len(experiments), (3.4, 2.7))
-    shown: dict[str, dict[str, Any]] = {}
+    unjoined: dict[str, Any] = {"linestyle": "none"}
+    shown = []
     for panel, experiment in zip(sheet.panels, experiments, strict=False):
         timed_on, longest = timing_conditions(experiment), 0.0
         for entry in experiment.entries:
             if runs := [run.result for run in entry.done if conditions(run) == timed_on]:
-                style = shown.setdefault(entry.title, styles.marked(entry.act_id) | {"linestyle": "none"})
+                shown.append(entry)
+                style = styles.marked(entry.act_id) | unjoined
                 seconds, accuracies = (
                     [run.train_seconds for run in runs],
                     [100 * (run.test_acc or 0) for run in runs],
@@ -68,7 +70,7 @@ def accuracy_against_time(experiments: Sequence[Experiment], styles: Styles) -> 
                 longest = max(longest, *seconds)
         panel.set(title=textwrap.fill(experiment.title, 42), xlabel="seconds", ylabel="test accuracy (%)")
         panel.set_xlim(0, 1.1 * longest or 1)
-    sheet.legend(list(shown.items()))
+    sheet.legend([(entry.title, styles.marked(entry.act_id) | unjoined) for entry in each_act_once(shown)])
     return sheet.finish(
         "Small marks are runs, large ones their mean. A panel holds only the runs that Table 1 takes its times from, "
         "so a mean may differ from that table's."
@@ -88,7 +90,8 @@ def _label_setting(panel: Axes, key: str, values: Sequence[float]) -> None:
 def _against(name: str, title: str, key: str, lines: Mapping[str, Mapping[float, Entry]], styles: Styles) -> Picture:
     sheet = Sheet(name, f"Accuracy against {key}: {title}", 1, 2)
     legend = []
-    for label, by_value in lines.items():
+    for label in sorted(lines, key=lambda label: min(act_order(e.act_id, e.act) for e in lines[label].values())):
+        by_value = lines[label]
         values = sorted(by_value)
         usual = [each for each in by_value.values() if each.act.name == each.act.function]
         style = styles.marked((usual or [by_value[values[0]]])[0].act_id)

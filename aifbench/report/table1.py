@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from aifbench.records.folder import Record
 from aifbench.report.describe import command
-from aifbench.report.experiments import Entry, Experiment, is_at_chance
+from aifbench.report.experiments import Entry, Experiment, each_act_once, is_at_chance
 from aifbench.report.tables import Bold, Table, percent
 
 # The only figures that the paper's text gives.
@@ -130,8 +130,8 @@ def _test_accuracy(row: Row, is_winner: bool) -> str:
 
 def short_table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str]]) -> Table:
     """Test accuracy alone, with one row an experiment and one column an activation."""
-    entries = [entry for experiment in experiments for entry in experiment.entries]
-    columns = {entry.act_id: entry.title for entry in sorted(entries, key=lambda entry: entry.place)}
+    entries = each_act_once(entry for experiment in experiments for entry in experiment.entries)
+    columns = {entry.act_id: entry.title for entry in entries}
     rows = []
     for experiment in experiments:
         cells = {}

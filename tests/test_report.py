@@ -8,6 +8,7 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
 from benchmarks.fabricate import fabricate, specs_of
@@ -212,6 +213,36 @@ def test_times_come_only_from_like_conditions(unlike, tmp_path):
     fill(tmp_path, "act=leaky_relu")
     seconds = {row.act: row.seconds_per_epoch for row in summarise(Contents(tmp_path).experiments[0])}
     assert seconds.pop("maxout") is None and all(10 < each < 11 for each in seconds.values())
+
+
+@pytest.mark.parametrize(
+    ("aif_seconds", "cost"),
+    [
+        ((10, 10, 10), "supported"),
+        ((20, 20, 20), "contradicted"),
+        ((10, 20, 20), "inconclusive"),
+        ((5,), "inconclusive"),
+    ],
+)
+def test_times_carry_their_spread_so_that_a_busy_machine_decides_nothing(aif_seconds, cost, tmp_path):
+    fill(tmp_path, "act=swish")
+    for seed, seconds in enumerate(aif_seconds):
+        fill(tmp_path, "act=aif", f"seed={seed}", seconds=seconds)
+    shutil.copytree(ROOT / "results/paper/probes", tmp_path / "probes")
+    aifbench("report", ".", cwd=tmp_path)
+    ours, theirs = (
+        pd.Series([pd.read_csv(path).seconds[1:].mean() for path in tmp_path.glob(f"*-{act}-*/metrics.csv")])
+        for act in ("aif", "swish")
+    )
+    row = pd.read_csv(tmp_path / "report/table1.csv").iloc[0]
+    assert [row.seconds_per_epoch, row.seconds_std, row.n_timed] == pytest.approx(
+        [ours.mean(), ours.std(), len(ours)], nan_ok=True
+    )
+    found = pd.read_csv(tmp_path / "report/comparisons.csv").iloc[0]
+    welch = stats.ttest_ind(ours / ours.mean(), theirs / theirs.mean(), equal_var=False) if len(ours) > 1 else None
+    bounds = np.exp([0, *(welch.confidence_interval() if welch else [np.nan] * 2)]) * ours.mean() / theirs.mean()
+    assert [found.time_ratio, found.time_ratio_low, found.time_ratio_high] == pytest.approx(bounds, nan_ok=True)
+    assert re.search(rf"cheap to compute *\| {cost}", (tmp_path / "report/claims.md").read_text())
 
 
 @pytest.mark.parametrize(

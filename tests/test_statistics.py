@@ -4,6 +4,7 @@ from scipy import stats
 from statsmodels.stats.power import TTestPower
 
 from aifbench.stats.paired import Difference, of_marks, of_values
+from aifbench.stats.ratio import of_means
 from aifbench.stats.verdict import judge
 
 
@@ -76,3 +77,15 @@ def test_verdicts_and_holms_correction():
     assert findings[0].p_holm < 0.05  # real, but too small to matter
     assert [finding.p_holm / finding.p for finding in findings] == pytest.approx([2, 4, 4, 1])
     assert judge([Difference(0, 3, 0)], 0.003)[0].verdict == "equivalent"
+
+
+@pytest.mark.parametrize("runs", [(2, 2), (3, 5), (10, 10)], ids=str)
+def test_a_ratios_interval_holds_the_truth_95_times_in_100(runs):
+    generator = np.random.default_rng(0)
+    trials = [of_means(generator.normal(60, 9, runs[0]), generator.normal(40, 3, runs[1])) for _ in range(2000)]
+    assert 0.92 < np.mean([low < 1.5 < high for _, (low, high) in trials]) < 0.985
+
+
+def test_a_ratio_of_single_or_equal_times():
+    assert of_means([3.0], [2.0, 2.0]) == (1.5, None)
+    assert of_means([3.0, 3.0], [2.0, 2.0]) == (1.5, (1.5, 1.5))

@@ -197,8 +197,13 @@ def _is_cheap(evidence: Evidence) -> Claim:
     epochs = [each.time_ratio for each in evidence.comparisons if each.rival.act_id == swish.act_id and each.time_ratio]
     if not epochs:
         return Claim(claim, _decide(alone <= 1.1, False), f"{text}; no epochs were timed")
-    text += f"; an epoch takes {min(epochs):.2f} to {max(epochs):.2f} times as long"
-    return Claim(claim, _decide(max(epochs) <= 1.1, min(epochs) > 1.1), text)
+    values = [each.value for each in epochs]
+    text += f"; an epoch takes {min(values):.2f} to {max(values):.2f} times as long"
+    intervals = [each.interval for each in epochs if each.interval]
+    if len(intervals) < len(epochs):
+        return Claim(claim, INCONCLUSIVE, f"{text}; an interval needs two timed runs of each")
+    low, high = min(low for low, _ in intervals), max(high for _, high in intervals)
+    return Claim(claim, _decide(high <= 1.1, low > 1.1), f"{text}, and the 95% intervals span {low:.2f} to {high:.2f}")
 
 
 def claims_table(experiments: Sequence[Experiment], probes: Mapping[str, Probe], margin: float | None) -> Table:
@@ -235,8 +240,8 @@ def claims_table(experiments: Sequence[Experiment], probes: Mapping[str, Probe],
         "initialisation; contradicted if with none.": [
             evidence.of_probe("AIF overcomes vanishing gradients in more than 50 layers", _gradient_survives)
         ],
-        "Cost. Supported if an epoch takes at most 10% longer than Swish's in every experiment; "
-        "contradicted if in none.": [_is_cheap(evidence)],
+        "Cost. Supported if the 95% interval of an epoch's time over Swish's lies below 1.1 in every timed experiment; "
+        "contradicted if it lies above in every one.": [_is_cheap(evidence)],
         "The question that the paper leaves out. Supported if the verdict is better or worse; contradicted if it is "
         "equivalent.": [
             claim

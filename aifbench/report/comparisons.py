@@ -8,10 +8,11 @@ import numpy as np
 
 from aifbench.records.folder import Record
 from aifbench.report.experiments import Entry, Experiment
-from aifbench.report.table1 import summarise
 from aifbench.report.tables import Bold, Table, percent, points
+from aifbench.report.timing import epoch_seconds
 from aifbench.spec import catalogue
 from aifbench.stats.paired import of_marks
+from aifbench.stats.ratio import Ratio, of_means
 from aifbench.stats.verdict import Finding, judge
 
 MARGINS = {"digits": 0.001, "other": 0.003}
@@ -41,7 +42,7 @@ CSV_COLUMNS = [
         "time_ratio",
         "mixed_precision_pairs",
     ),
-    *("note", "experiment"),
+    *("note", "experiment", "time_ratio_low", "time_ratio_high"),
 ]
 
 
@@ -51,7 +52,7 @@ class Comparison:
     candidate: Entry
     rival: Entry
     margin: float
-    time_ratio: float | None
+    time_ratio: Ratio | None
     finding: Finding | None = None
 
     @property
@@ -106,6 +107,7 @@ class Comparison:
 
     def as_row(self) -> dict[str, object]:
         model, dataset = self.experiment.subject
+        time, interval = self.time_ratio or (None, None)
         return (dataclasses.asdict(self.finding) if self.finding else {}) | {
             **{
                 "model": model,
@@ -114,7 +116,9 @@ class Comparison:
                 "rival": self.rival.act.name,
             },
             **{"n": len(self.pairs), "unstable_act": self.unstable[0], "unstable_rival": self.unstable[1]},
-            **{name: getattr(self, name) for name in ("diff", "margin", "params_ratio", "time_ratio")},
+            **{name: getattr(self, name) for name in ("diff", "margin", "params_ratio")},
+            "time_ratio": time,
+            **dict(zip(("time_ratio_low", "time_ratio_high"), interval or (), strict=False)),
             "verdict": "" if self.verdict == NO_VERDICT else self.verdict,
             "mixed_precision_pairs": self.mixed_precision_pairs,
             "note": self.note(),
@@ -144,13 +148,13 @@ def compare(experiment: Experiment, candidate: Entry, margin: float | None = Non
     """`margin` is a fraction; None takes the data set's own."""
     if margin is None:
         margin = MARGINS["digits" if catalogue.about("dataset", experiment.subject[1]).get("digits") else "other"]
-    seconds = {row.act_id: row.seconds_per_epoch for row in summarise(experiment)}
+    seconds = epoch_seconds(experiment)
     comparisons = []
     for rival in experiment.entries:
         if rival is not candidate:
             ours, theirs = seconds[candidate.act_id], seconds[rival.act_id]
             comparisons.append(
-                Comparison(experiment, candidate, rival, margin, ours / theirs if ours and theirs else None)
+                Comparison(experiment, candidate, rival, margin, of_means(ours, theirs) if ours and theirs else None)
             )
     testable = [each for each in comparisons if len(each.pairs) > 1 and not any(each.unstable)]
     differences = [of_marks(*map(_marks, zip(*each.pairs, strict=True))) for each in testable]
@@ -201,6 +205,10 @@ def winners(by_experiment: Sequence[Sequence[Comparison]]) -> set[tuple[str, str
     return found
 
 
+def _times(ratio: Ratio) -> str:
+    return f"{ratio.value:.2f}×" + (" ({:.2f} to {:.2f})".format(*ratio.interval) if ratio.interval else "")
+
+
 def verdict_table(by_experiment: Sequence[Sequence[Comparison]]) -> Table:
     headers = [
         "Candidate",
@@ -217,7 +225,10 @@ def verdict_table(by_experiment: Sequence[Sequence[Comparison]]) -> Table:
     table = Table(
         headers,
         [],
-        ["Differences are in points of test accuracy. Time and parameters are the candidate's over the rival's."],
+        [
+            "Differences are in points of test accuracy. "
+            "Time, with its 95% interval, and parameters are the candidate's over the rival's."
+        ],
     )
     for comparisons in by_experiment:
         table.headings[len(table.rows)] = comparisons[0].experiment.title
@@ -231,7 +242,7 @@ def verdict_table(by_experiment: Sequence[Sequence[Comparison]]) -> Table:
                 "" if each.diff is None else points(each.diff),
                 f"{points(finding.ci_low)} to {points(finding.ci_high)}" if finding else "",
                 f"{finding.p_holm:.2g}" if finding else "",
-                f"{each.time_ratio:.2f}×" if each.time_ratio else "",
+                _times(each.time_ratio) if each.time_ratio else "",
                 f"{each.params_ratio:.2f}×",
                 each.note(),
             ])  # fmt: skip

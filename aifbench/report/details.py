@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from aifbench.records.folder import Record
 from aifbench.report.describe import listed, settings_of
 from aifbench.report.experiments import Experiment
-from aifbench.report.table1 import summarise, timing_conditions
+from aifbench.report.table1 import summarise
 from aifbench.report.tables import Table, percent
+from aifbench.report.timing import timing_conditions
 
 
 def growth_table(experiments: Sequence[Experiment]) -> Table:

@@ -60,6 +60,10 @@ class Entry:
         return (self.done or list(self.runs.values()))[0]
 
     @property
+    def place(self) -> tuple[object, ...]:
+        return act_order(self.act_id, self.act)
+
+    @property
     def test_accs(self) -> list[float]:
         return [run.result.test_acc or 0 for run in self.done]
 
@@ -108,7 +112,7 @@ def act_order(act_id: str, act: ActSpec) -> tuple[object, ...]:
 def each_act_once(entries: Iterable[Entry]) -> list[Entry]:
     """In the order of every table and legend, whichever experiment an activation first comes in."""
     by_id = {entry.act_id: entry for entry in entries}
-    return sorted(by_id.values(), key=lambda entry: act_order(entry.act_id, entry.act))
+    return sorted(by_id.values(), key=lambda entry: entry.place)
 
 
 def _distinct_titles(records: Sequence[Record]) -> dict[str, tuple[ActSpec, str]]:

@@ -9,7 +9,7 @@ from aifbench.report.function_figures import function_figures
 from aifbench.report.result_figures import accuracy_against_time, forest, search_figure, sweep_figures
 from aifbench.report.style import Picture, Styles
 from aifbench.report.subjects import SURVEYED, always_probed, builtin_id
-from aifbench.report.table1 import timing_conditions
+from aifbench.report.timing import timing_conditions
 from aifbench.report.training_figures import accuracy_curves, learned_figures
 from aifbench.spec.ids import act_id
 

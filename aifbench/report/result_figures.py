@@ -13,9 +13,9 @@ from aifbench.records.folder import Record
 from aifbench.records.trials import Trial
 from aifbench.report.comparisons import Comparison
 from aifbench.report.describe import experiment_title, listed, settings_of
-from aifbench.report.experiments import Entry, Experiment, act_order, each_act_once
+from aifbench.report.experiments import Entry, Experiment, each_act_once
 from aifbench.report.style import Picture, Sheet, Styles, short
-from aifbench.report.table1 import conditions, timing_conditions
+from aifbench.report.timing import timed_runs
 from aifbench.spec import catalogue
 from aifbench.spec.ids import digest
 
@@ -56,9 +56,9 @@ def accuracy_against_time(experiments: Sequence[Experiment], styles: Styles) -> 
     unjoined: dict[str, Any] = {"linestyle": "none"}
     shown = []
     for panel, experiment in zip(sheet.panels, experiments, strict=False):
-        timed_on, longest = timing_conditions(experiment), 0.0
+        timed, longest = timed_runs(experiment), 0.0
         for entry in experiment.entries:
-            if runs := [run.result for run in entry.done if conditions(run) == timed_on]:
+            if runs := [run.result for run in timed[entry.act_id]]:
                 shown.append(entry)
                 style = styles.marked(entry.act_id) | unjoined
                 seconds, accuracies = (
@@ -90,7 +90,7 @@ def _label_setting(panel: Axes, key: str, values: Sequence[float]) -> None:
 def _against(name: str, title: str, key: str, lines: Mapping[str, Mapping[float, Entry]], styles: Styles) -> Picture:
     sheet = Sheet(name, f"Accuracy against {key}: {title}", 1, 2)
     legend = []
-    for label in sorted(lines, key=lambda label: min(act_order(e.act_id, e.act) for e in lines[label].values())):
+    for label in sorted(lines, key=lambda label: min(entry.place for entry in lines[label].values())):
         by_value = lines[label]
         values = sorted(by_value)
         usual = [each for each in by_value.values() if each.act.name == each.act.function]

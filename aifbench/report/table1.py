@@ -1,14 +1,13 @@
 """Table 1: accuracy and cost, for each experiment and activation."""
 
 import statistics
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from aifbench.records.folder import Record
 from aifbench.report.describe import command
 from aifbench.report.experiments import Entry, Experiment, each_act_once, is_at_chance
 from aifbench.report.tables import Bold, Table, percent
+from aifbench.report.timing import epoch_seconds, timing_conditions
 
 # The only figures that the paper's text gives.
 PAPERS_FIGURES = {
@@ -45,31 +44,8 @@ class Row:
     setting_id: str
     act_id: str
     command: str
-
-
-def conditions(run: Record) -> str | None:
-    """All that decides a run's speed but the activation. None if that changed as it trained, or is unknown."""
-    if any(each.device == "cuda" and each.concurrency > 1 for each in run.result.machines):
-        return None  # its epochs waited for whatever else was on the GPU
-    first, *rest = {
-        f"{each.processor}, {each.precision}, {'' if each.compiled else 'un'}compiled, "
-        f"{each.threads} thread(s), {each.concurrency} at once, "
-        f"aifbench {each.versions.get('aifbench')}, torch {each.versions.get('torch')}"
-        for each in run.result.machines
-    }
-    return None if rest else first
-
-
-def timing_conditions(experiment: Experiment) -> str:
-    """Those that the most activations share. Runs under any other are left out of the times."""
-    counts = [Counter(filter(None, map(conditions, entry.done))) for entry in experiment.entries]
-    seen = sorted({each for count in counts for each in count})
-    return max(seen, key=lambda each: (sum(each in c for c in counts), sum(c[each] for c in counts)), default="")
-
-
-def seconds_per_epoch(run: Record) -> float:
-    """The first epoch warms caches up, so it counts only if it is the only one."""
-    return statistics.fmean(epoch.seconds for epoch in run.epochs[1:] or run.epochs)
+    seconds_std: float | None
+    n_timed: int
 
 
 def validation_target(experiment: Experiment) -> float | None:
@@ -89,9 +65,9 @@ def epochs_to(target: float | None, entry: Entry) -> dict[int, int]:
 
 def summarise(experiment: Experiment) -> list[Row]:
     timed_on, target, rows = timing_conditions(experiment), validation_target(experiment), []
+    times = epoch_seconds(experiment)
     for entry in experiment.entries:
-        accuracies, spec = entry.test_accs, entry.first.spec
-        seconds = [seconds_per_epoch(run) for run in entry.done if conditions(run) == timed_on]
+        accuracies, seconds, spec = entry.test_accs, times[entry.act_id], entry.first.spec
         epochs = epochs_to(target, entry).values()
         precisions = {machine.precision for run in entry.runs.values() for machine in run.result.machines}
         rows.append(
@@ -107,7 +83,7 @@ def summarise(experiment: Experiment) -> list[Row]:
                 train_acc=entry.final("train_acc"),
                 val_acc=entry.final("val_acc"),
                 params=entry.first.result.params,
-                seconds_per_epoch=statistics.median(seconds) if seconds else None,
+                seconds_per_epoch=statistics.fmean(seconds) if seconds else None,
                 timed_on=timed_on if seconds else "",
                 val_target=target,
                 epochs_to_target=statistics.fmean(epochs) if epochs else None,
@@ -118,6 +94,8 @@ def summarise(experiment: Experiment) -> list[Row]:
                 setting_id=entry.first.result.setting_id,
                 act_id=entry.act_id,
                 command=command(spec, entry.runs),
+                seconds_std=statistics.stdev(seconds) if len(seconds) > 1 else None,
+                n_timed=len(seconds),
             )
         )
     return rows
@@ -126,6 +104,10 @@ def summarise(experiment: Experiment) -> list[Row]:
 def _test_accuracy(row: Row, is_winner: bool) -> str:
     accuracy = percent(row.test_mean) + ("" if row.test_std is None else f" ± {percent(row.test_std)}")
     return Bold(accuracy) if is_winner else accuracy or "–"
+
+
+def _epoch_time(row: Row) -> str:
+    return " ± ".join(f"{each:.2f}" for each in (row.seconds_per_epoch, row.seconds_std) if each is not None) or "–"
 
 
 def short_table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str]]) -> Table:
@@ -160,7 +142,7 @@ def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str
                 percent(row.train_acc),
                 percent(row.val_acc),
                 f"{row.params:,}",
-                "–" if row.seconds_per_epoch is None else f"{row.seconds_per_epoch:.2f}",
+                _epoch_time(row),
                 "–" if reached is None else f"{reached:.1f} to {percent(row.val_target)}",
                 f"{row.lr:g}" if experiment.trial else "",
                 row.precision,
@@ -168,8 +150,8 @@ def table1(experiments: Sequence[Experiment], winners: Collection[tuple[str, str
             ])  # fmt: skip
     table.notes = [
         "Test accuracy is the mean ± sd over n seeds; a diverged run has none. The target is the highest "
-        "validation accuracy that all runs of the experiment reach. Times come from runs with like hardware, "
-        "versions, threads and concurrency, and on a GPU only from runs that had it to themselves (jobs=1)."
+        "validation accuracy that all runs of the experiment reach. Times are the mean ± sd over runs with like "
+        "hardware, versions, threads and concurrency, and on a GPU only those that had it to themselves (jobs=1)."
     ]
     if winners:
         table.notes.append("Bold: the candidate beat every rival, or this rival beat the candidate.")

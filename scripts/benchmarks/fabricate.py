@@ -19,7 +19,13 @@ def specs_of(*overrides: str) -> list[RunSpec]:
 
 
 def fabricate(
-    out: Path, spec: RunSpec, accuracy: float | None, threads: int = 1, params: int = 1000, release: str = "0"
+    out: Path,
+    spec: RunSpec,
+    accuracy: float | None,
+    threads: int = 1,
+    params: int = 1000,
+    release: str = "0",
+    seconds: float = 10,
 ) -> Path:
     """A run whose test accuracy is about `accuracy`; None makes it diverge."""
     spec = spec.but(dataset=spec.dataset.model_copy(update={"fingerprint": f"made-up {spec.dataset.name}"}))
@@ -37,7 +43,7 @@ def fabricate(
             val_loss=1 / epoch,
             val_acc=round(level * (1 - 0.2 / epoch**2) + random.normal(0, 0.002), 4),
             lr=spec.recipe.lr,
-            seconds=10 / threads + random.random(),
+            seconds=seconds / threads + random.random(),
         )
         for epoch, stage in enumerate(stages, 1)
     ]

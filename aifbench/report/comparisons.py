@@ -108,6 +108,7 @@ class Comparison:
     def as_row(self) -> dict[str, object]:
         model, dataset = self.experiment.subject
         time, interval = self.time_ratio or (None, None)
+        low, high = interval or (None, None)
         return (dataclasses.asdict(self.finding) if self.finding else {}) | {
             **{
                 "model": model,
@@ -117,8 +118,7 @@ class Comparison:
             },
             **{"n": len(self.pairs), "unstable_act": self.unstable[0], "unstable_rival": self.unstable[1]},
             **{name: getattr(self, name) for name in ("diff", "margin", "params_ratio")},
-            "time_ratio": time,
-            **dict(zip(("time_ratio_low", "time_ratio_high"), interval or (), strict=False)),
+            **{"time_ratio": time, "time_ratio_low": low, "time_ratio_high": high},
             "verdict": "" if self.verdict == NO_VERDICT else self.verdict,
             "mixed_precision_pairs": self.mixed_precision_pairs,
             "note": self.note(),

@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scipy import stats
+import numpy as np
+from statsmodels.stats.weightstats import CompareMeans
 
 from aifbench.stats.paired import ALPHA
 
@@ -20,12 +21,8 @@ def of_means(ours: Sequence[float], theirs: Sequence[float]) -> Ratio:
     value = statistics.fmean(ours) / statistics.fmean(theirs)
     if min(len(ours), len(theirs)) < 2:
         return Ratio(value, None)
-    variances = [
-        (statistics.variance(side) / statistics.fmean(side) ** 2 / len(side), len(side)) for side in (ours, theirs)
-    ]
-    total = sum(variance for variance, _ in variances)
-    if not total:
+    relative = [np.divide(side, statistics.fmean(side)) for side in (ours, theirs)]
+    if not any(np.ptp(side) for side in relative):  # Welch's degrees of freedom would be 0/0
         return Ratio(value, (value, value))
-    freedom = 1 / sum((variance / total) ** 2 / (runs - 1) for variance, runs in variances)
-    factor = math.exp(stats.t.isf(ALPHA / 2, freedom) * math.sqrt(total))
-    return Ratio(value, (value / factor, value * factor))
+    low, high = CompareMeans.from_data(*relative).tconfint_diff(ALPHA, usevar="unequal")
+    return Ratio(value, (value * math.exp(low), value * math.exp(high)))

@@ -172,6 +172,17 @@ def test_columns_and_legends_keep_their_order_when_the_first_experiment_lacks_so
     assert short_table1(contents.experiments, ()).headers[1:] == legends[-2] == legends[-1] == order
 
 
+def test_an_activation_that_only_some_of_the_papers_experiments_have_is_missing_from_the_rest(tmp_path):
+    fill(tmp_path, "act=aif,swish,maxout")
+    fill(tmp_path, "act=aif", "act.eps=0.1")  # a sweep is not expected elsewhere
+    fill(tmp_path, "act=leaky_relu", "lr=0.1")  # nor is what ran outside the paper's recipes
+    fill(tmp_path, "model=resnet20", "act=aif")
+    fill(tmp_path, "model=resnet20", "act=swish", "seed=0,1,2")
+    assert [line for line in Contents(tmp_path).missing() if "no run" in line] == [
+        "ResNet20 on CIFAR-10: Swish lacks seed 3, 4; Maxout has no run."
+    ]
+
+
 def test_a_run_that_diverged_or_stayed_at_chance_makes_the_verdict_unstable(tmp_path):
     fill(tmp_path, "act=aif,swish,maxout,leaky_relu")
     fill(tmp_path, "act=swish,maxout", "seed=5", levels={"swish": None, "maxout": 0.102})

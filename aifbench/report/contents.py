@@ -10,7 +10,7 @@ from aifbench.records.schema import FINISHED
 from aifbench.records.trials import read_trials
 from aifbench.report.comparisons import Comparison, compare, pick_candidate
 from aifbench.report.describe import act_title
-from aifbench.report.experiments import PAPER_FIGURES, Experiment, act_order, group
+from aifbench.report.experiments import PAPER_ACTS, PAPER_FIGURES, Experiment, act_order, group
 from aifbench.report.subjects import builtin_id, tabled
 from aifbench.spec.errors import BadInput, unknown
 from aifbench.spec.ids import act_id
@@ -82,12 +82,18 @@ class Contents:
             planned = {run for arm in trial.arms for run in [*arm.final, *(each.run_id for each in arm.search)]}
             if planned - finished or not any(arm.final for arm in trial.arms):
                 yield f"A trial is unfinished. To carry on: {trial.command}"
+        papers = [each for each in self.experiments if each.is_papers]
+        # Only the paper's activations that the folder began on: a user's own, or a sweep, need not be everywhere.
+        begun = [key for key in map(builtin_id, PAPER_ACTS) if any(each.entry(key) for each in papers)]
         for experiment in self.experiments:
             seeds = {seed for entry in experiment.entries for seed in entry.runs}
             lacks = {entry.title: sorted(seeds - entry.runs.keys()) for entry in experiment.entries}
-            if gaps := [f"{title} lacks seed {', '.join(map(str, gap))}" for title, gap in lacks.items() if gap]:
+            gaps = [f"{title} lacks seed {', '.join(map(str, gap))}" for title, gap in lacks.items() if gap]
+            if experiment.is_papers:
+                gaps += [f"{self.entries[key].title} has no run" for key in begun if not experiment.entry(key)]
+            if gaps:
                 yield f"{experiment.title}: {'; '.join(gaps)}."
-        ran = {PAPER_FIGURES[each.subject] for each in self.experiments if each.is_papers}
+        ran = {PAPER_FIGURES[each.subject] for each in papers}
         if absent := sorted(set(PAPER_FIGURES.values()) - ran):
             yield f"No full runs for figure(s) {', '.join(map(str, absent))}; try `aifbench run experiment=paper`."
         for key, entry in self.entries.items():
